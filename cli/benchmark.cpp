@@ -1,0 +1,158 @@
+#include "benchmark.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+
+#include "core/atomic_file.hpp"
+#include "core/error.hpp"
+#include "core/integers.hpp"
+#include "io/csv.hpp"
+#include "runtime/cpu/threads.hpp"
+#include "tune/floor.hpp"
+#include "tune/timing.hpp"
+
+namespace undula::cli {
+namespace {
+
+constexpr tune::Patience kPatience{2e-3, 11};
+
+struct Result {
+  double floor, ours;
+  std::vector<double> peers;  // NaN where one declined.
+};
+
+// The start and the end of an output, as doubles.
+std::vector<double> sample_of(const Device& device, const Buffer& buffer, Precision precision) {
+  const int64_t bytes = std::min<int64_t>(buffer.bytes(), 1 << 20);
+  const auto ends = [&]<class T>(std::vector<T> numbers) {
+    const auto raw = std::as_writable_bytes(std::span(numbers));
+    device.driver().download(raw.first(bytes), buffer.pointer(), nullptr);
+    device.driver().download(raw.last(bytes), buffer.pointer() + (buffer.bytes() - bytes), nullptr);
+    return std::vector<double>(numbers.begin(), numbers.end());
+  };
+  return precision == Precision::float32 ? ends(std::vector<float>(bytes / 2))
+                                         : ends(std::vector<double>(bytes / 4));
+}
+
+double relative_difference(const std::vector<double>& a, const std::vector<double>& b) {
+  double difference = 0;
+  double size = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    difference += (a[i] - b[i]) * (a[i] - b[i]);
+    size += b[i] * b[i];
+  }
+  return std::sqrt(difference / size);
+}
+
+Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<Peer>& peers, int threads) {
+  const Device& device = plan.device();
+  const int64_t bytes = checked_product(one.shape) * one.batch * complex_bytes(one.precision);
+  const Buffer in(device, bytes);
+  const Buffer out(device, bytes);
+  std::vector<runtime::Work> entrants{
+      [&](void* stream) { plan.execute(in.pointer(), out.pointer(), Stream::borrow(stream)); }};
+  // Some peers overwrite the arrays while they plan.
+  std::vector<runtime::Work> theirs(peers.size());
+  for (size_t i = 0; i < peers.size(); ++i) theirs[i] = peers[i].plan(one, in.pointer(), out.pointer(), threads);
+  tune::fill_with_random(device, in);
+  const auto output_of = [&](const runtime::Work& work) {
+    device.driver().copy(out.pointer(), in.pointer(), bytes, nullptr);
+    work(nullptr);
+    return sample_of(device, out, one.precision);
+  };
+  const auto ours = output_of(entrants.front());
+  for (size_t i = 0; i < peers.size(); ++i) {
+    if (!theirs[i]) continue;
+    const double difference = relative_difference(ours, output_of(theirs[i]));
+    if (!(difference < (one.precision == Precision::float32 ? 5e-6 : 1e-13))) {
+      fail(ErrorKind::internal, "{}: our result differs from {}'s by {:.1e}", one.name(), peers[i].name, difference);
+    }
+    entrants.push_back(theirs[i]);
+  }
+  for (auto& copy : tune::copies(device, out.pointer(), in.pointer(), bytes, threads)) {
+    entrants.push_back(std::move(copy));
+  }
+  const auto seconds = tune::race(device.driver(), entrants, kPatience);
+  auto next = seconds.begin();
+  Result result{0, *next++, {}};
+  for (const runtime::Work& work : theirs) result.peers.push_back(work ? *next++ : NAN);
+  result.floor = *std::min_element(next, seconds.end());
+  return result;
+}
+
+double geometric_mean(const std::vector<Result>& results, const std::function<double(const Result&)>& ratio) {
+  double sum = 0;
+  int count = 0;
+  for (const Result& result : results) {
+    if (std::isnan(ratio(result))) continue;
+    sum += std::log(ratio(result));
+    ++count;
+  }
+  return std::exp(sum / count);
+}
+
+std::string summary(const std::string& name, const std::vector<Result>& results, const std::vector<Peer>& peers) {
+  std::string text = fmt::format("{:<8} {:3} cases: {:.3f} x the floor", name, results.size(),
+                                 geometric_mean(results, [](const Result& r) { return r.ours / r.floor; }));
+  for (size_t i = 0; i < peers.size(); ++i) {
+    text += fmt::format(", {:.2f} x as fast as {}",
+                        geometric_mean(results, [i](const Result& r) { return r.peers[i] / r.ours; }),
+                        peers[i].name);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<io::Case> complex_cases(const Settings& settings) {
+  auto cases = io::read_cases(settings.input);
+  const auto& classes = settings.classes;
+  std::erase_if(cases, [&](const io::Case& one) {
+    const auto is_its_class = [&](const auto& name) { return io::lower_case(name) == io::lower_case(one.group); };
+    return !classes.empty() && std::none_of(classes.begin(), classes.end(), is_its_class);
+  });
+  const size_t others = std::erase_if(cases, [](const io::Case& one) { return one.kind != "c2c"; });
+  if (others > 0) fmt::print(stderr, "{} cases are left out, since only c2c is supported\n", others);
+  require(!cases.empty(), "{} has no c2c case{}", settings.input,
+          classes.empty() ? "" : fmt::format(" of class {}", fmt::join(classes, " or ")));
+  return cases;
+}
+
+void run_benchmark(const Settings& settings, const Device& device, const std::vector<Peer>& peers) {
+  const auto cases = complex_cases(settings);
+  const int threads = settings.options.threads > 0 ? settings.options.threads : runtime::default_threads();
+  std::string csv = "class,kind,precision,shape,batch,plan_ms,floor_ms,undula_ms,over_floor";
+  for (const Peer& peer : peers) csv += fmt::format(",{0}_ms,{0}_over_undula", io::lower_case(peer.name));
+  csv += '\n';
+  std::map<std::string, std::vector<Result>> classes;
+  std::vector<Result> all;
+  for (const io::Case& one : cases) {
+    const auto start = std::chrono::steady_clock::now();
+    const fft::Plan plan(one.transform(), device, settings.options);
+    const std::chrono::duration<double, std::milli> planning = std::chrono::steady_clock::now() - start;
+    const Result result = time_case(one, plan, peers, threads);
+    csv += fmt::format("{},{},f{},{},{},{:.2f},{:.5g},{:.5g},{:.3f}", io::csv_cell(one.group), one.kind,
+                       8 * real_bytes(one.precision), fmt::join(one.shape, "x"), one.batch,
+                       planning.count(), 1e3 * result.floor, 1e3 * result.ours, result.ours / result.floor);
+    for (const double peer : result.peers) {
+      csv += std::isnan(peer) ? ",," : fmt::format(",{:.5g},{:.3f}", 1e3 * peer, peer / result.ours);
+    }
+    csv += '\n';
+    fmt::print(stderr, "{}: {:.4g} ms\n", one.name(), 1e3 * result.ours);
+    if (!one.group.empty()) classes[one.group].push_back(result);
+    all.push_back(result);
+  }
+  if (settings.output.empty()) {
+    fmt::print("{}", csv);
+  } else {
+    write_file(settings.output, {csv});
+  }
+  for (const auto& [name, results] : classes) fmt::print(stderr, "{}\n", summary(name, results, peers));
+  fmt::print(stderr, "{}\n", summary("all", all, peers));
+}
+
+}  // namespace undula::cli

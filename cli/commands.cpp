@@ -1,0 +1,112 @@
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "benchmark.hpp"
+#include "core/error.hpp"
+#include "core/jobs.hpp"
+#include "fft/calibrate.hpp"
+#include "io/npy.hpp"
+#include "runtime/disk_cache.hpp"
+
+namespace undula::cli {
+namespace {
+
+fft::Direction direction_of(const Settings& settings) {
+  return settings.inverse ? fft::Direction::inverse : fft::Direction::forward;
+}
+
+void list_devices(const Settings& settings) {
+  for (const DeviceInfo& info :
+       settings.device == "auto" ? devices() : std::vector{Device(settings.device).info()}) {
+    fmt::print("{:<9} {} ({})\n{:<9} {} units, {:.1f} GiB, ", info.id, info.name, info.driver, "",
+               info.units, static_cast<double>(info.memory_bytes) / (1 << 30));
+    if (info.backend == Backend::cpu) {
+      fmt::print("vectors of {} bits\n", 8 * info.vector_bytes);
+    } else {
+      fmt::print("{} threads and {} KiB of local memory a group, {}\n", info.threads_per_group,
+                 (info.local_bytes_per_group + 512) / 1024, info.has_float64 ? "float64" : "no float64");
+    }
+  }
+}
+
+void transform_file(const Settings& settings) {
+  const io::ComplexArray array = io::read_npy(settings.input);
+  const fft::Plan plan({.shape = array.shape,
+                        .axes = settings.axes,
+                        .precision = array.precision,
+                        .direction = direction_of(settings),
+                        .norm = settings.norm,
+                        .in_place = true,
+                        .input_strides = array.strides(),
+                        .output_strides = array.strides()},
+                       Device(settings.device), settings.options);
+  if (array.precision == Precision::float32) {
+    plan.execute(array.elements<float>(), array.elements<float>());
+  } else {
+    plan.execute(array.elements<double>(), array.elements<double>());
+  }
+  io::write_npy(settings.output, array);
+}
+
+void show_plan(const Settings& settings) {
+  const io::Case wanted{"", "c2c", io::parse_precision(settings.precision),
+                        io::parse_shape(settings.shape), settings.batch};
+  fft::Transform transform = wanted.transform();
+  transform.direction = direction_of(settings);
+  transform.in_place = settings.in_place;
+  const fft::Plan plan(transform, Device(settings.device), settings.options);
+  fmt::print("on {}, with {} bytes of workspace\n{}", plan.device().info().id, plan.workspace_bytes(),
+             plan.describe());
+  if (settings.source) fmt::print("\n{}", plan.source());
+}
+
+void fit_model(const Device& device, double seconds) {
+  const auto target = fft::make_target(device);
+  const fft::Calibration fit = fft::calibrate(*target, seconds, [](const auto& rivals) {
+    fmt::print(stderr, "timed {} plans for {}\n", rivals.size(), describe(rivals.front().solution->problem));
+  });
+  tune::save(fit.model, device.info());
+  fmt::print("fitted the cost model of {} to {} plans for {} problems\n", device.info().id, fit.plans, fit.problems);
+  fmt::print("on these, its choice takes {:.3f} times as long as the fastest; before, {:.3f}\n",
+             fit.regret_after, fit.regret_before);
+}
+
+void tune_device(const Settings& settings) {
+  const auto cases = settings.input.empty() ? std::vector<io::Case>() : complex_cases(settings);
+  const Device device(settings.device);
+  if (!runtime::cache_write(runtime::Shelf::models, "probe", "")) {
+    fail(ErrorKind::io,
+         "cannot keep results in \"{}\"; set UNDULA_CACHE_DIR to a folder that only you can write to",
+         runtime::cache_directory().string());
+  }
+  if (settings.seconds > 0) fit_model(device, settings.seconds);
+  const auto prepare = [&](size_t i) {
+    fft::Transform transform = cases[i / 4].transform();
+    transform.direction = i % 2 == 0 ? fft::Direction::forward : fft::Direction::inverse;
+    transform.in_place = i / 2 % 2 == 1;
+    const fft::Plan plan(transform, device, settings.options);
+  };
+  if (settings.options.effort == fft::Effort::estimate) {
+    run_jobs(4 * cases.size(), prepare);
+  } else {
+    for (size_t i = 0; i < 4 * cases.size(); ++i) prepare(i);  // Timing needs the device to itself.
+  }
+  if (!cases.empty()) {
+    fmt::print("prepared {} problems, forward and inverse, in place and out of place\n", cases.size());
+  }
+}
+
+}  // namespace
+
+void run_command(const Settings& settings) {
+  if (settings.command == "devices") return list_devices(settings);
+  if (settings.command == "fft") return transform_file(settings);
+  if (settings.command == "plan") return show_plan(settings);
+  if (settings.command == "tune") return tune_device(settings);
+  run_benchmark(settings, Device(settings.device));
+}
+
+}  // namespace undula::cli

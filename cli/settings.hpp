@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <undula/fft.hpp>
+#include <vector>
+
+namespace undula::cli {
+
+// What the command line said. Each command reads the fields that it has options for.
+struct Settings {
+  std::string command;
+  std::string device = "auto";
+  fft::Options options;
+  std::string input, output;
+
+  std::vector<int> axes{-1};
+  bool inverse = false;
+  fft::Norm norm = fft::Norm::backward;
+
+  std::string shape;
+  std::int64_t batch = 1;
+  std::string precision = "f32";
+  bool in_place = false;
+  bool source = false;
+
+  double seconds = 30;
+  std::vector<std::string> classes;
+};
+
+// Parses the arguments, calls `run`, and turns what it throws into a message and an exit status.
+// With `only_command`, the program is that one command.
+int run_program(int count, char** arguments, void (*run)(const Settings&),
+                const std::string& only_command = {});
+
+}  // namespace undula::cli

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <undula/device.hpp>
+#include <undula/error.hpp>
+#include <undula/fft.hpp>
+#include <undula/precision.hpp>

@@ -1,0 +1,99 @@
+# The code generator and the symbolic mathematics, which the build itself runs.
+add_library(undula_symbolic OBJECT
+  core/atomic_file.cpp
+  core/integers.cpp
+  core/roots.cpp
+  codegen/arithmetic.cpp
+  codegen/builder.cpp
+  codegen/ir.cpp
+  codegen/print_cuda.cpp
+  codegen/print_highway.cpp
+  codegen/print_opencl.cpp
+  codegen/printer.cpp
+  codegen/simplify_integers.cpp
+  codegen/simplify_reals.cpp
+  fft/cpu/codelets.cpp
+  fft/math/butterfly.cpp
+  fft/math/twiddle.cpp)
+target_include_directories(undula_symbolic PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(undula_symbolic PUBLIC fmt::fmt)
+
+add_executable(generate_codelets fft/cpu/generate_codelets.cpp)
+target_link_libraries(generate_codelets PRIVATE undula_symbolic)
+set_target_properties(generate_codelets PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# One file for each of kVariants in fft/cpu/codelets.hpp.
+set(codelets)
+foreach(variant RANGE 5)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/codelets_${variant}.cpp)
+  add_custom_command(OUTPUT ${file} COMMAND generate_codelets ${variant} ${file}
+                     DEPENDS generate_codelets VERBATIM)
+  list(APPEND codelets ${file})
+endforeach()
+add_library(undula_codelets OBJECT ${codelets})
+target_include_directories(undula_codelets PRIVATE .)
+target_link_libraries(undula_codelets PRIVATE hwy::hwy)
+# They are straight lines of code, already in a good order, which more optimising only slows.
+target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
+
+add_library(undula_objects OBJECT
+  core/jobs.cpp
+  runtime/cpu/describe.cpp
+  runtime/cpu/host_driver.cpp
+  runtime/cpu/threads.cpp
+  runtime/cuda/compiler.cpp
+  runtime/cuda/driver.cpp
+  runtime/disk_cache.cpp
+  runtime/driver.cpp
+  runtime/handles.cpp
+  runtime/opencl/driver.cpp
+  runtime/registry.cpp
+  tune/floor.cpp
+  tune/model.cpp
+  tune/store.cpp
+  tune/timing.cpp
+  fft/calibrate.cpp
+  fft/cpu/cost.cpp
+  fft/cpu/hooks.cpp
+  fft/cpu/pass.cpp
+  fft/cpu/schedule.cpp
+  fft/cpu/stages.cpp
+  fft/cpu/target.cpp
+  fft/cpu/tile_kernels.cpp
+  fft/gpu/cost.cpp
+  fft/gpu/hooks.cpp
+  fft/gpu/kernel.cpp
+  fft/gpu/schedule.cpp
+  fft/gpu/search.cpp
+  fft/gpu/shared_layout.cpp
+  fft/gpu/target.cpp
+  fft/gpu/tile.cpp
+  fft/measure.cpp
+  fft/plan.cpp
+  fft/planner.cpp
+  fft/problem.cpp
+  fft/program.cpp
+  fft/radices.cpp
+  fft/saved_plans.cpp
+  fft/solvers/bluestein.cpp
+  fft/solvers/chunks.cpp
+  fft/solvers/four_step.cpp
+  fft/solvers/rader.cpp
+  fft/solvers/row_column.cpp
+  fft/solvers/two_passes.cpp
+  fft/tables.cpp
+  fft/target.cpp
+  fft/transform.cpp)
+target_link_libraries(undula_objects PUBLIC
+  undula_symbolic hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads
+  ${CMAKE_DL_LIBS})
+
+# Everything, with its insides in view, for the command, the tests and the benchmarks.
+add_library(undula_internal STATIC io/cases.cpp io/csv.cpp io/npy.cpp io/npy_header.cpp)
+target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_codelets)
+
+add_library(undula SHARED)
+add_library(undula::undula ALIAS undula)
+target_link_libraries(undula PRIVATE undula_objects undula_symbolic undula_codelets)
+target_include_directories(undula PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(undula PUBLIC cxx_std_20)

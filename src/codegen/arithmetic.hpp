@@ -1,0 +1,47 @@
+#pragma once
+
+#include <concepts>
+
+#include "codegen/builder.hpp"
+
+// Arithmetic on symbolic values. Every operation simplifies as it builds, from its operands alone,
+// so one formula gives the same roundings in whatever kernel it stands.
+namespace undula::codegen {
+
+Value operator+(Value a, Value b);
+Value operator*(Value a, Value b);
+Value operator-(Value a);
+inline Value operator-(Value a, Value b) { return a + -b; }
+
+// For a dividend that is never negative.
+Value operator/(Value a, std::int64_t divisor);
+Value operator%(Value a, std::int64_t divisor);
+
+// Of integers.
+Value minimum(Value a, Value b);
+Value operator<(Value a, Value b);
+Value equal(Value a, Value b);
+
+// An absent condition counts as true.
+Value both(Value a, Value b);
+Value select(Value condition, Value if_true, Value if_false);
+Value convert(Value a, Type type);
+
+// A real value as it is after rounding: the simplifier does not look inside it.
+Value rounded(Value a);
+
+template <class T>
+concept Number = std::integral<T> || std::floating_point<T>;
+
+template <Number T>
+Value like(Value model, T number) {
+  return model.builder->constant(model.type(), static_cast<long double>(number));
+}
+Value operator+(Value a, Number auto b) { return a + like(a, b); }
+Value operator-(Value a, Number auto b) { return a - like(a, b); }
+Value operator*(Value a, Number auto b) { return a * like(a, b); }
+Value operator<(Value a, Number auto b) { return a < like(a, b); }
+Value minimum(Value a, Number auto b) { return minimum(a, like(a, b)); }
+Value equal(Value a, Number auto b) { return equal(a, like(a, b)); }
+
+}  // namespace undula::codegen

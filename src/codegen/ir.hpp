@@ -1,0 +1,124 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+// A kernel is a flat list of instructions in single-assignment form. An instruction names its
+// operands by their positions in the list; `loop` and `branch` open a block that `end` closes.
+namespace undula::codegen {
+
+// Integers are mathematical: each carries the range it can take, and is printed in 32 bits only
+// where that range fits. `integer` in memory is 64 bits wide.
+enum class Type : std::uint8_t { none, boolean, integer, float32, float64 };
+
+enum class Op : std::uint8_t {
+  constant,
+  argument,      // The scalar parameter `slot`.
+  thread_index,  // Within the group.
+  group_index,   // Within the launch. The groups of a cluster are consecutive.
+  add,
+  multiply,
+  negate,
+  fma,     // operands[0] * operands[1] + operands[2], rounded once.
+  divide,  // Of non-negative integers.
+  minimum,
+  less,
+  equal,
+  both,  // Logical and.
+  select,
+  convert,
+  component,  // Element `slot` of a wide load.
+  load,       // See the operand positions below.
+  store,
+  prefetch,        // Brings `constant` bytes, from an index on, into the device's cache.
+  barrier,         // Orders the memory accesses of a group.
+  cluster_arrive,  // What came before every group's arrival is ordered before ...
+  cluster_wait,    // ... what comes after any group's wait.
+  loop,            // Its value runs from 0 up to operands[0].
+  branch,
+  end,
+};
+
+inline constexpr int kAbsent = -1;
+
+// Operand positions of memory accesses. An index counts scalars and is a multiple of the width.
+inline constexpr int kIndex = 0;
+inline constexpr int kGuard = 1;  // If it is false, a load gives zeros and a store does nothing.
+inline constexpr int kOwner = 2;  // The rank in the cluster of the group whose memory is meant.
+inline constexpr int kData = 3;
+inline constexpr int kMaxWidth = 4;
+
+// Both ends are included.
+struct Range {
+  static constexpr std::int64_t kLimit = std::int64_t{1} << 62;
+  std::int64_t low = -kLimit;
+  std::int64_t high = kLimit;
+
+  bool fits_32_bits() const {
+    constexpr std::int64_t kMax = std::numeric_limits<std::int32_t>::max();
+    return low >= -kMax && high <= kMax;
+  }
+};
+
+struct Instruction {
+  Op op = Op::constant;
+  Type type = Type::none;
+  std::array<int, kData + kMaxWidth> operands{kAbsent, kAbsent, kAbsent, kAbsent,
+                                              kAbsent, kAbsent, kAbsent};
+  int slot = 0;   // For a load or store, the memory.
+  int width = 1;  // How many adjacent scalars a load or store moves.
+  long double constant = 0;
+  Range range{};
+};
+
+enum class Space : std::uint8_t {
+  global,    // Read and written.
+  streamed,  // The same, where each byte is touched once and is not worth caching.
+  table,     // Only read, and not aliased.
+  uniform,   // A table of which all SIMD lanes read the same element.
+  shared,    // On chip, one for each group. All shared memories of a kernel overlap.
+};
+
+struct Memory {
+  std::string name;
+  Space space = Space::global;
+  Type element = Type::float32;
+};
+
+struct Scalar {
+  std::string name;
+  Type type = Type::integer;
+};
+
+struct LaunchShape {
+  int threads = 1;
+  int cluster = 1;          // Groups that run together and may write each other's shared memory.
+  int resident_groups = 1;  // How many groups should fit a multiprocessor; bounds the registers.
+  std::int64_t shared_bytes = 0;
+};
+
+// Its parameters are the memories that are not shared, then the scalars.
+struct Kernel {
+  std::string name;
+  std::vector<Memory> memories;
+  std::vector<Scalar> scalars;
+  LaunchShape shape;
+  std::vector<Instruction> body;
+};
+
+constexpr bool is_real(Type type) { return type == Type::float32 || type == Type::float64; }
+constexpr int size_of(Type type) { return type == Type::float32 ? 4 : 8; }
+
+// Whether an instruction's value depends on its operands alone.
+constexpr bool is_pure(Op op) { return op <= Op::component; }
+
+// Drops every value and load that nothing with an effect needs.
+void remove_dead_code(Kernel& kernel);
+
+// Real additions, multiplications and fused multiply-adds, each counted once.
+int count_arithmetic(const Kernel& kernel);
+
+}  // namespace undula::codegen

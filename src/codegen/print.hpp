@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "codegen/ir.hpp"
+
+namespace undula::codegen {
+
+// Needs no header. Compile with contraction off.
+std::string print_cuda(const Kernel& kernel);
+
+// OpenCL C 1.2. Each memory is passed as a buffer and an offset in bytes.
+std::string print_opencl(const Kernel& kernel);
+
+// A function template over a Highway tag, for a file in which `hn` names Highway's namespace. Real
+// values are vectors and integers are scalars. A load of width 2 takes one vector of pairs apart.
+std::string print_highway(const Kernel& kernel);
+
+}  // namespace undula::codegen

@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include "codegen/print.hpp"
+#include "codegen/printer.hpp"
+
+namespace undula::codegen {
+namespace {
+
+// The tag decides the precision, so that one function serves float and double. Pairs are moved by
+// the helpers of runtime/cpu/vectors-inl.hpp.
+class HighwayPrinter final : public Printer {
+  using Printer::Printer;
+
+  std::string opening() const override {
+    return fmt::format(
+        "template <class D, class T = hn::TFromD<D>>\nvoid {}({}) {{\n  const D d;\n",
+        kernel().name, fmt::join(parameters(), ", "));
+  }
+
+  std::string intrinsic(const Instruction& /*instruction*/) const override {
+    unsupported("Highway");
+  }
+
+  std::string scalar_type(Type type) const override {
+    return is_real(type) ? "T" : Printer::scalar_type(type);
+  }
+
+  std::string value_type(Type type, int width) const override {
+    return is_real(type) ? "auto" : Printer::value_type(type, width);
+  }
+
+  std::string real_constant(const Instruction& i) const override {
+    return fmt::format("hn::Set(d, T({:.20e}L))", i.constant);
+  }
+
+  std::string real_arithmetic(const Instruction& i) const override {
+    const auto negated = [&](int position) { return operand(i, position).op == Op::negate; };
+    const auto bare = [&](int position) {
+      return negated(position) ? text(operand(i, position), 0) : text(i, position);
+    };
+    switch (i.op) {
+      case Op::negate: return fmt::format("hn::Neg({})", text(i, 0));
+      case Op::multiply: return fmt::format("hn::Mul({}, {})", text(i, 0), text(i, 1));
+      case Op::fma:
+        return fmt::format("hn::{}Mul{}({}, {}, {})", negated(1) ? "Neg" : "",
+                           negated(2) ? "Sub" : "Add", text(i, 0), bare(1), bare(2));
+      default: return fmt::format("hn::{}({}, {})", negated(1) ? "Sub" : "Add", text(i, 0), bare(1));
+    }
+  }
+
+  std::string load(const Instruction& access) const override {
+    if (!is_real(access.type)) return Printer::load(access);
+    if (access.width > 2) unsupported("Highway");
+    const bool uniform = memory_of(access).space == Space::uniform;
+    if (access.width == 2) {
+      return fmt::format("{}(d, {})", uniform ? "repeat_pair" : "load_pairs", address(access));
+    }
+    return fmt::format(fmt::runtime(uniform ? "hn::Set(d, *({}))" : "hn::LoadU(d, {})"),
+                       address(access));
+  }
+
+  std::string store(const Instruction& access) const override {
+    if (access.width > 2) unsupported("Highway");
+    if (access.width == 1) {
+      return fmt::format("hn::StoreU({}, d, {})", text(access, kData), address(access));
+    }
+    return fmt::format("store_pairs(d, {}, {}, {})", text(access, kData), text(access, kData + 1),
+                       address(access));
+  }
+};
+
+}  // namespace
+
+std::string print_highway(const Kernel& kernel) { return HighwayPrinter(kernel).print(); }
+
+}  // namespace undula::codegen

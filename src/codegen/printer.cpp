@@ -1,0 +1,194 @@
+#include "codegen/printer.hpp"
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+
+namespace undula::codegen {
+
+std::string Printer::print() {
+  output_ = opening();
+  texts_.resize(kernel_.body.size());
+  for (size_t id = 0; id < kernel_.body.size(); ++id) statement(static_cast<int>(id));
+  guard_with(kAbsent);
+  return output_ + "}\n";
+}
+
+std::string Printer::scalar_type(Type type) const {
+  switch (type) {
+    case Type::boolean: return "bool";
+    case Type::integer: return "long";
+    case Type::float32: return "float";
+    case Type::float64: return "double";
+    default: return "void";
+  }
+}
+
+std::string Printer::value_type(Type type, int width) const {
+  return width == 1 ? scalar_type(type) : fmt::format("{}{}", scalar_type(type), width);
+}
+
+std::string Printer::real_constant(const Instruction& instruction) const {
+  if (instruction.type == Type::float32) {
+    return fmt::format("{:.8e}f", static_cast<float>(instruction.constant));
+  }
+  return fmt::format("{:.16e}", static_cast<double>(instruction.constant));
+}
+
+std::string Printer::real_arithmetic(const Instruction& i) const {
+  switch (i.op) {
+    case Op::negate: return "-" + text(i, 0);
+    case Op::multiply: return fmt::format("{} * {}", text(i, 0), text(i, 1));
+    case Op::fma: return fmt::format("fma({}, {}, {})", text(i, 0), text(i, 1), text(i, 2));
+    default:
+      if (operand(i, 1).op == Op::negate) {
+        return fmt::format("{} - {}", text(i, 0), text(operand(i, 1), 0));
+      }
+      return fmt::format("{} + {}", text(i, 0), text(i, 1));
+  }
+}
+
+std::string Printer::pack(Type type, const std::vector<std::string>& parts) const {
+  return fmt::format("{}{{{}}}", value_type(type, static_cast<int>(parts.size())),
+                     fmt::join(parts, ", "));
+}
+
+std::string Printer::qualifier(const Memory& memory) const {
+  return memory.space == Space::table || memory.space == Space::uniform ? "const " : "";
+}
+
+std::string Printer::address(const Instruction& access) const {
+  // A constant added to the pointer, not to the index, becomes an immediate offset.
+  const Instruction& index = operand(access, kIndex);
+  if (index.op == Op::add && operand(index, 1).op == Op::constant) {
+    return fmt::format("{} + {} + {}", memory_of(access).name, text(index, 0), text(index, 1));
+  }
+  return fmt::format("{} + {}", memory_of(access).name, text(access, kIndex));
+}
+
+std::string Printer::pointer(const Instruction& access) const {
+  return fmt::format("({}{}*)({})", qualifier(memory_of(access)),
+                     value_type(access.type, access.width), address(access));
+}
+
+std::string Printer::stored_value(const Instruction& access) const {
+  std::vector<std::string> parts(access.width);
+  for (int i = 0; i < access.width; ++i) parts[i] = text(access, kData + i);
+  return access.width == 1 ? parts[0] : pack(access.type, parts);
+}
+
+std::string Printer::load(const Instruction& access) const { return "*" + pointer(access); }
+
+std::string Printer::store(const Instruction& access) const {
+  return fmt::format("*{} = {}", pointer(access), stored_value(access));
+}
+
+std::string Printer::pointer_type(const Memory& memory) const {
+  return qualifier(memory) + scalar_type(memory.element) + "*";
+}
+
+std::vector<std::string> Printer::parameters() const {
+  std::vector<std::string> list;
+  for (const Memory& memory : kernel_.memories) {
+    if (memory.space == Space::shared) continue;
+    const bool alone = memory.space == Space::table || memory.space == Space::uniform;
+    list.push_back(pointer_type(memory) + (alone ? " __restrict__ " : " ") + memory.name);
+  }
+  for (const Scalar& scalar : kernel_.scalars) {
+    list.push_back(scalar_type(scalar.type) + " " + scalar.name);
+  }
+  return list;
+}
+
+void Printer::unsupported(std::string_view dialect) {
+  fail(ErrorKind::internal, "internal fault: a kernel uses a feature that {} lacks", dialect);
+}
+
+std::string Printer::declared_type(const Instruction& i) const {
+  if (i.type == Type::integer && i.width == 1 && i.range.fits_32_bits()) return "int";
+  return value_type(i.type, i.width);
+}
+
+std::string Printer::integer_arithmetic(const Instruction& i) const {
+  const bool narrow = i.range.fits_32_bits() && operand(i, 0).range.fits_32_bits() &&
+                      operand(i, 1).range.fits_32_bits();
+  const std::string cast = narrow ? "" : "(long)";
+  switch (i.op) {
+    case Op::add: return fmt::format("{}{} + {}", cast, text(i, 0), text(i, 1));
+    case Op::multiply: return fmt::format("{}{} * {}", cast, text(i, 0), text(i, 1));
+    case Op::minimum: return fmt::format("{0} < {1} ? {0} : {1}", text(i, 0), text(i, 1));
+    default:
+      return fmt::format("(unsigned {}){} / {}", narrow ? "int" : "long", text(i, 0), text(i, 1));
+  }
+}
+
+std::string Printer::expression(const Instruction& i) const {
+  switch (i.op) {
+    case Op::constant:
+      return is_real(i.type) ? real_constant(i) : std::to_string(i.range.low);
+    case Op::argument: return kernel_.scalars[i.slot].name;
+    case Op::add:
+    case Op::multiply:
+    case Op::negate:
+    case Op::fma:
+    case Op::divide:
+    case Op::minimum: return is_real(i.type) ? real_arithmetic(i) : integer_arithmetic(i);
+    case Op::less: return fmt::format("{} < {}", text(i, 0), text(i, 1));
+    case Op::equal: return fmt::format("{} == {}", text(i, 0), text(i, 1));
+    case Op::both: return fmt::format("{} && {}", text(i, 0), text(i, 1));
+    case Op::select: return fmt::format("{} ? {} : {}", text(i, 0), text(i, 1), text(i, 2));
+    case Op::convert: return fmt::format("({}){}", scalar_type(i.type), text(i, 0));
+    case Op::component: return fmt::format("{}.{}", text(i, 0), "xyzw"[i.slot]);
+    case Op::load: {
+      if (i.operands[kGuard] == kAbsent) return load(i);
+      const std::string zero = fmt::format("({})0", scalar_type(i.type));
+      return fmt::format("{} ? {} : {}", text(i, kGuard), load(i),
+                         i.width == 1 ? zero : pack(i.type, std::vector(i.width, zero)));
+    }
+    default: return intrinsic(i);
+  }
+}
+
+void Printer::statement(int id) {
+  const Instruction& i = kernel_.body[id];
+  if (i.op == Op::constant || i.op == Op::negate || i.op == Op::component) {
+    texts_[id] = expression(i);  // These are spelled out where they are used.
+    return;
+  }
+  texts_[id] = fmt::format("v{}", id);
+  guard_with(i.op == Op::store || i.op == Op::prefetch ? i.operands[kGuard] : kAbsent);
+  if (is_pure(i.op) || i.op == Op::load) {
+    line(fmt::format("const {} {} = {};", declared_type(i), texts_[id], expression(i)));
+  } else if (i.op == Op::loop) {
+    line(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1}) {{", declared_type(i), texts_[id],
+                     text(i, 0)));
+    ++depth_;
+  } else if (i.op == Op::branch) {
+    line(fmt::format("if ({}) {{", text(i, 0)));
+    ++depth_;
+  } else if (i.op == Op::end) {
+    --depth_;
+    line("}");
+  } else {
+    line((i.op == Op::store ? store(i) : intrinsic(i)) + ";");
+  }
+}
+
+void Printer::guard_with(int condition) {
+  if (condition == open_guard_) return;
+  if (open_guard_ != kAbsent) {
+    --depth_;
+    line("}");
+  }
+  if (condition != kAbsent) {
+    line(fmt::format("if ({}) {{", texts_[condition]));
+    ++depth_;
+  }
+  open_guard_ = condition;
+}
+
+void Printer::line(std::string_view text) {
+  output_.append(static_cast<size_t>(depth_) * 2, ' ').append(text).push_back('\n');
+}
+
+}  // namespace undula::codegen

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codegen/ir.hpp"
+
+namespace undula::codegen {
+
+// Prints a kernel in a language like C. A dialect overrides what it spells differently.
+class Printer {
+ public:
+  explicit Printer(const Kernel& kernel) : kernel_(kernel) {}
+  virtual ~Printer() = default;
+  Printer(const Printer&) = delete;
+  Printer& operator=(const Printer&) = delete;
+
+  std::string print();
+
+ protected:
+  // Everything up to the first statement.
+  virtual std::string opening() const = 0;
+  // Indices, barriers and the other things that only the device can give.
+  virtual std::string intrinsic(const Instruction& instruction) const = 0;
+
+  virtual std::string scalar_type(Type type) const;
+  virtual std::string value_type(Type type, int width) const;
+  virtual std::string real_constant(const Instruction& instruction) const;
+  virtual std::string real_arithmetic(const Instruction& instruction) const;
+  virtual std::string pack(Type type, const std::vector<std::string>& parts) const;
+  virtual std::string address(const Instruction& access) const;
+  virtual std::string load(const Instruction& access) const;
+  virtual std::string store(const Instruction& access) const;
+  // What stands before the type of a pointer into `memory`.
+  virtual std::string qualifier(const Memory& memory) const;
+
+  const Kernel& kernel() const { return kernel_; }
+  const Memory& memory_of(const Instruction& access) const { return kernel_.memories[access.slot]; }
+  const Instruction& operand(const Instruction& instruction, int position) const {
+    return kernel_.body[instruction.operands[position]];
+  }
+  // The text by which an operand is used.
+  const std::string& text(const Instruction& instruction, int position) const {
+    return texts_[instruction.operands[position]];
+  }
+  // A typed pointer to what an access moves, and the value that a store writes.
+  std::string pointer(const Instruction& access) const;
+  std::string stored_value(const Instruction& access) const;
+  std::string pointer_type(const Memory& memory) const;
+  std::vector<std::string> parameters() const;
+  [[noreturn]] static void unsupported(std::string_view dialect);
+
+ private:
+  std::string declared_type(const Instruction& instruction) const;
+  std::string integer_arithmetic(const Instruction& instruction) const;
+  std::string expression(const Instruction& instruction) const;
+  void statement(int id);
+  void guard_with(int condition);
+  void line(std::string_view text);
+
+  const Kernel& kernel_;
+  std::vector<std::string> texts_;
+  std::string output_;
+  int depth_ = 1;
+  int open_guard_ = kAbsent;  // Adjacent stores under one guard share one `if`.
+};
+
+}  // namespace undula::codegen

@@ -1,0 +1,189 @@
+// The time of a pass is a weighted sum of what one thread does in it.
+#include "fft/cpu/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fft/cpu/hooks.hpp"
+#include "fft/math/butterfly.hpp"
+
+namespace undula::fft::cpu {
+namespace {
+
+enum Amount : size_t {
+  kPasses,
+  kCalls,
+  kForks,
+  kOperations,
+  kButterflyRows,
+  kSpilledRows,  // Of butterflies that outgrow the registers.
+  kPairedRows,   // That are interleaved or taken apart.
+  kCopiedRows,
+  kTransposedRows,
+  kMultipliedRows,
+  kSinglePoints,
+  kTileBytesInLevel2,
+  kTileBytesBeyond,
+  kLevel2Bytes,
+  kLevel3Bytes,
+  kMemoryBytes,
+  kLevel2Jumps,  // Rows that a prefetcher cannot foresee.
+  kLevel3Jumps,
+  kMemoryJumps,
+  kAliasedRows,
+};
+
+// 0 is the level 1 cache, and 3 is memory.
+int level_of(int64_t bytes, const DeviceInfo& device) {
+  // A virtual machine reports the last cache of its whole host.
+  const int64_t last = std::min<int64_t>(device.cache_bytes, 32 << 20);
+  return bytes <= device.local_bytes_per_group ? 0
+         : bytes <= device.local_bytes_per_unit ? 1
+         : 4 * bytes <= 3 * last                ? 2
+                                                : 3;
+}
+
+int level_of(const Problem& problem, int threads, const DeviceInfo& device) {
+  const int64_t bytes = problem.bytes() * (problem.in_place ? 1 : 2);
+  // Between passes, points move from one core's cache to another's.
+  return std::max(level_of(bytes, device), threads > 1 ? 2 : 0);
+}
+
+void add_traffic(Demand& demand, int level, double bytes) {
+  if (level > 0) demand[kLevel2Bytes + level - 1] += bytes;
+}
+
+}  // namespace
+
+Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
+                    const DeviceInfo& device) {
+  const Shape shape(problem, schedule, lanes);
+  const auto tiles = static_cast<double>(ceil_div(shape.tiles, schedule.threads));
+  const double rows = tiles * static_cast<double>(shape.rows);
+  const double points = static_cast<double>(problem.points()) / static_cast<double>(shape.tiles) * tiles;
+  const int64_t row_bytes = int64_t{lanes} * complex_bytes(problem.precision);
+  const int level = level_of(problem, schedule.threads, device);
+  const int64_t across = shape.across < problem.rank() ? problem.dimensions[shape.across].size : 1;
+  const int64_t full_tiles = across / lanes;
+  const double full = static_cast<double>(full_tiles) / static_cast<double>(ceil_div(across, lanes));
+  Demand demand{};
+  double sweeps = 0;  // Over the tile.
+
+  const double directions = problem.filter ? 2 : 1;
+  const int registers = device.vector_bytes == 32 ? 16 : 32;
+  for (size_t s = 0; s < schedule.radices.size(); ++s) {
+    const int radix = schedule.radices[s];
+    demand[kOperations] += directions * rows * (1.0 * butterfly_operations(radix) / radix + (s > 0 ? 4 : 0));
+    demand[kButterflyRows] += directions * rows * (1 + 2.0 / radix);
+    demand[kSpilledRows] += directions * rows * std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
+    sweeps += directions;
+  }
+
+  const auto count_factors = [&](const Factors& factors) {
+    const auto count_table = [&](int64_t length, bool may_split) {
+      const int64_t bytes = length * complex_bytes(problem.precision);
+      const bool splits = may_split && bytes > kLargestWholeTwiddleBytes;
+      demand[kMultipliedRows] += splits ? 2 * rows : rows;
+      sweeps += splits ? 2 : 1;
+      if (!splits) add_traffic(demand, level_of(2 * bytes, device), points * complex_bytes(problem.precision) / 2);
+    };
+    for (const Lookup& lookup : factors.lookups) count_table(lookup.table.padded, false);
+    for (const Twiddle& twiddle : factors.twiddles) count_table(twiddle.n, true);
+  };
+  if (problem.filter) count_factors(problem.filter->factors);
+  if (problem.has_bypass()) demand[kCalls] += 6 * tiles;
+  if (shape.scale_needs_a_pass) demand[kMultipliedRows] += rows;
+
+  for (const auto& [port, route] : {std::pair{&problem.in, shape.in}, {&problem.out, shape.out}}) {
+    count_factors(port->factors);
+    const double share = port->bounds.empty() ? 1 : 0.5;
+    const double direct = route == Route::direct ? full : 0;
+    const bool pairs = port->imaginary == 1;
+    sweeps += 1 - direct;
+    demand[kCopiedRows] += rows * (route == Route::along ? 1 - share : 1 - direct);
+    if (route == Route::single) {
+      demand[kSinglePoints] += points * share * (port->permutation ? 2 : 1);
+    } else if (route == Route::along) {
+      const int64_t whole = round_up(shape.rows, std::max(1, pairs ? lanes / 2 : lanes));
+      demand[kTransposedRows] += tiles * static_cast<double>(whole) * share * (2 - full);
+    } else if (pairs) {
+      demand[kPairedRows] += rows * share;
+    }
+    add_traffic(demand, level, points * share * complex_bytes(problem.precision));
+    const int64_t pitch = shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
+    if (route != Route::along && pitch > 2 * row_bytes) {
+      if (level > 0) demand[kLevel2Jumps + level - 1] += rows * share;
+      if (pitch % 2048 == 0 && shape.rows > 8) demand[kAliasedRows] += rows * share;
+    }
+  }
+
+  // A tile shares its cache with what streams through.
+  const int tile_level = level_of(shape.rows * row_bytes * 3 / 2, device);
+  if (tile_level > 0) {
+    demand[tile_level == 1 ? kTileBytesInLevel2 : kTileBytesBeyond] =
+        rows * static_cast<double>(row_bytes) * sweeps;
+  }
+  demand[kPasses] = 1;
+  demand[kCalls] += tiles * (sweeps + 1);
+  demand[kForks] = schedule.threads > 1 ? std::log2(schedule.threads) : 0;
+  return demand;
+}
+
+Demand streaming_demand(const Problem& problem, const Step& chunks, const DeviceInfo& device) {
+  const int threads = chunks.walk.threads;
+  const int level = level_of(problem, threads, device);
+  Demand demand{};
+  if (level > level_of(chunks.problem, 1, device)) {
+    add_traffic(demand, level, 2.0 * static_cast<double>(problem.bytes()) / threads);
+    if (!problem.dimensions.back().transformed && std::abs(chunks.walk.in_distance) <= 64) {
+      demand[kLevel2Jumps + level - 1] = static_cast<double>(problem.bytes()) / 64 / threads;
+    }
+  }
+  demand[kCalls] = static_cast<double>(chunks.walk.count) / threads;
+  demand[kForks] = threads > 1 ? std::log2(threads) : 0;
+  return demand;
+}
+
+Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device) {
+  const double rows = static_cast<double>(problem.points()) / lanes / problem.threads;
+  const double directions = problem.filter ? 2 : 1;
+  Demand demand{};
+  demand[kPasses] = 1;
+  demand[kOperations] = directions * rows * 2.5 * std::log2(static_cast<double>(problem.length()));
+  demand[kButterflyRows] = directions * rows;
+  add_traffic(demand, level_of(problem, 1, device), static_cast<double>(problem.bytes()) / problem.threads);
+  return demand;
+}
+
+double price(const Demand& demand, std::span<const double> weights) {
+  return 1e-9 * std::inner_product(weights.begin(), weights.end(), demand.begin(), 0.0);
+}
+
+// Nanoseconds for one of each amount, fitted to a Zen 5 core.
+tune::Model default_model() {
+  return tune::Model::from("fft cpu", {
+      {"pass", 8},
+      {"call", 2},
+      {"fork", 1500},
+      {"operation", 0.09},
+      {"butterfly row", 0.3},
+      {"spilled row", 0.5},
+      {"paired row", 0.4},
+      {"copied row", 0.7},
+      {"transposed row", 1.2},
+      {"multiplied row", 0.7},
+      {"single point", 0.7},
+      {"tile byte in level 2", 0.006},
+      {"tile byte beyond", 0.02},
+      {"level 2 byte", 0.004},
+      {"level 3 byte", 0.012},
+      {"memory byte", 0.03},
+      {"level 2 jump", 0.2},
+      {"level 3 jump", 1.5},
+      {"memory jump", 6},
+      {"aliased row", 1},
+  });
+}
+
+}  // namespace undula::fft::cpu

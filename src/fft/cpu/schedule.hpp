@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fft/cpu/codelets.hpp"
+#include "fft/problem.hpp"
+
+namespace undula::fft::cpu {
+
+// How one pass does a problem of at most one axis: a tile at a time, in cache, with a transform in
+// each lane of a vector.
+struct Schedule {
+  size_t across = 0;  // The batch dimension that lanes lie along; the rank, if there is none.
+  int threads = 1;
+  std::vector<int> radices{};
+
+  std::vector<int64_t> encode() const;
+  static Schedule decode(const std::vector<int64_t>& parameters);
+};
+
+// How a port's points reach a tile or leave it, from fastest to slowest.
+enum class Route {
+  direct,  // The butterflies themselves read or write memory, if all lanes are in use.
+  across,  // Lanes lie side by side, and are copied.
+  along,   // The points of a transform lie side by side, and are transposed.
+  single,  // One point at a time.
+};
+
+// What follows from a schedule.
+struct Shape {
+  Shape(const Problem& problem, const Schedule& schedule, int vector_lanes);
+
+  // The dimension's size in tiles; 1 for the axis.
+  int64_t tiles_along(const Problem& problem, size_t dimension) const;
+
+  size_t axis;  // The rank, if there is none.
+  size_t across;
+  int lanes;
+  int64_t rows;
+  int64_t tiles = 1;
+  Route in, out;
+  // The scale rides on twiddles or on another factor where it can.
+  bool scale_needs_a_pass;
+};
+
+// Whether all of a port's permutation is within one tile, where it only renames the rows.
+bool permutes_rows(const Port& port, int64_t rows);
+
+// An index's step along a dimension, which may be absent or permuted in this way.
+int64_t step_along(const Index& index, size_t dimension, bool permuted = false);
+
+}  // namespace undula::fft::cpu

@@ -1,0 +1,168 @@
+#include "fft/cpu/tile_kernels.hpp"
+
+#include <algorithm>
+
+#include "runtime/cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "fft/cpu/tile_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fft::cpu::HWY_NAMESPACE {
+namespace {
+
+using namespace runtime::HWY_NAMESPACE;
+using std::int64_t;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+
+template <class T>
+constexpr int kWidth = kLanes<Tag<T>>;
+
+template <class T>
+void load_across(T* memory, T* tile, const Block& given) {
+  const Block block = given;
+  const Tag<T> d;
+  constexpr int kCount = kWidth<T>;
+  const int low = std::min(2 * block.lanes, kCount);
+  for (int64_t row = 0; row < block.rows; ++row, memory += block.row_step) {
+    Pair<Tag<T>> point;
+    if (block.imaginary != 1) {
+      point = {load_first(d, memory, block.lanes),
+               load_first(d, memory + block.imaginary, block.lanes)};
+    } else if (block.lanes == kCount) {
+      point = load_pairs(d, memory);
+    } else {
+      alignas(64) T whole[2 * kCount];
+      hn::Store(load_first(d, memory, low), d, whole);
+      hn::Store(load_first(d, memory + kCount, 2 * block.lanes - low), d, whole + kCount);
+      point = load_pairs(d, whole);
+    }
+    hn::Store(point.x, d, tile + block.places[row]);
+    hn::Store(point.y, d, tile + block.places[row] + kCount);
+  }
+}
+
+template <class T>
+void store_across(T* memory, T* tile, const Block& given) {
+  const Block block = given;
+  const Tag<T> d;
+  constexpr int kCount = kWidth<T>;
+  const int low = std::min(2 * block.lanes, kCount);
+  for (int64_t row = 0; row < block.rows; ++row, memory += block.row_step) {
+    const auto re = hn::Load(d, tile + block.places[row]);
+    const auto im = hn::Load(d, tile + block.places[row] + kCount);
+    if (block.imaginary != 1) {
+      store_first(d, re, memory, block.lanes);
+      store_first(d, im, memory + block.imaginary, block.lanes);
+    } else if (block.lanes == kCount) {
+      store_pairs(d, re, im, memory);
+    } else {
+      alignas(64) T whole[2 * kCount];
+      store_pairs(d, re, im, whole);
+      store_first(d, hn::Load(d, whole), memory, low);
+      store_first(d, hn::Load(d, whole + kCount), memory + kCount, 2 * block.lanes - low);
+    }
+  }
+}
+
+// Moves `count` adjacent numbers of each lane. With pairs, they alternate between the parts of a
+// row; otherwise each is in a row of its own.
+template <bool kStore, bool kPairs, bool kWhole, class T>
+HWY_INLINE void move_square(T* memory, T* tile, const long* places, int64_t lane_step, int lanes,
+                            int count) {
+  const Tag<T> d;
+  const auto place = [&](int i) HWY_ATTR {
+    return kPairs ? tile + places[i / 2] + i % 2 * kWidth<T> : tile + places[i];
+  };
+  if constexpr (kStore) {
+    const auto row = [&](int i) HWY_ATTR { return hn::Load(d, place(kWhole || i < count ? i : 0)); };
+    transpose(d, row, [&](int lane, hn::Vec<Tag<T>> numbers) HWY_ATTR {
+      if (kWhole) return hn::StoreU(numbers, d, memory + lane * lane_step);
+      if (lane < lanes) store_first(d, numbers, memory + lane * lane_step, count);
+    });
+  } else {
+    const auto row = [&](int lane) HWY_ATTR {
+      if (kWhole) return hn::LoadU(d, memory + lane * lane_step);
+      return lane < lanes ? load_first(d, memory + lane * lane_step, count) : hn::Zero(d);
+    };
+    transpose(d, row, [&](int i, hn::Vec<Tag<T>> numbers) HWY_ATTR {
+      if (kWhole || i < count) hn::Store(numbers, d, place(i));
+    });
+  }
+}
+
+template <bool kStore, bool kPairs, class T>
+HWY_NOINLINE HWY_FLATTEN void move_strip(T* memory, T* tile, const Block& given) {
+  const Block block = given;
+  constexpr int kCount = kWidth<T>;
+  constexpr int kPerRow = kPairs ? 2 : 1;
+  const int64_t numbers = kPerRow * block.rows;
+  int64_t done = 0;
+  for (; block.lanes == kCount && done + kCount <= numbers; done += kCount) {
+    move_square<kStore, kPairs, true>(memory + done, tile, block.places + done / kPerRow,
+                                      block.lane_step, kCount, kCount);
+  }
+  for (; done < numbers; done += kCount) {
+    move_square<kStore, kPairs, false>(memory + done, tile, block.places + done / kPerRow,
+                                       block.lane_step, block.lanes,
+                                       static_cast<int>(std::min<int64_t>(kCount, numbers - done)));
+  }
+}
+
+template <bool kStore, class T>
+void move_along(T* memory, T* tile, const Block& block) {
+  if (block.imaginary == 1) return move_strip<kStore, true>(memory, tile, block);
+  move_strip<kStore, false>(memory, tile, block);
+  move_strip<kStore, false>(memory + block.imaginary, tile + kWidth<T>, block);
+}
+
+template <bool kByRows, class T>
+void multiply(T* tile, int64_t rows, const T* factors, int64_t step) {
+  const Tag<T> d;
+  constexpr int kCount = kWidth<T>;
+  for (int64_t row = 0; row < rows; ++row, tile += 2 * kCount, factors += step) {
+    const auto w = kByRows ? Pair<Tag<T>>{hn::Load(d, factors), hn::Load(d, factors + kCount)}
+                           : repeat_pair(d, factors);
+    const auto re = hn::Load(d, tile);
+    const auto im = hn::Load(d, tile + kCount);
+    hn::Store(hn::NegMulAdd(im, w.y, hn::Mul(re, w.x)), d, tile);
+    hn::Store(hn::MulAdd(re, w.y, hn::Mul(im, w.x)), d, tile + kCount);
+  }
+}
+
+template <class T>
+TileKernels<T> all_kernels() {
+  return {kWidth<T>,           load_across<T>,    store_across<T>,   move_along<false, T>,
+          move_along<true, T>, multiply<true, T>, multiply<false, T>};
+}
+
+TileKernels<float> float_kernels() { return all_kernels<float>(); }
+TileKernels<double> double_kernels() { return all_kernels<double>(); }
+
+}  // namespace
+}  // namespace undula::fft::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace undula::fft::cpu {
+
+HWY_EXPORT(float_kernels);
+HWY_EXPORT(double_kernels);
+
+template <>
+TileKernels<float> tile_kernels() {
+  return HWY_DYNAMIC_DISPATCH(float_kernels)();
+}
+
+template <>
+TileKernels<double> tile_kernels() {
+  return HWY_DYNAMIC_DISPATCH(double_kernels)();
+}
+
+}  // namespace undula::fft::cpu
+#endif

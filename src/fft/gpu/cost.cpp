@@ -1,0 +1,334 @@
+// A unit works on several groups at once. Its memory, arithmetic and load-store pipes overlap, so a
+// wave of groups takes about as long as its busiest pipe, or as one group takes from end to end if
+// that is longer.
+#include "fft/gpu/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fft/math/butterfly.hpp"
+#include "fft/math/twiddle.hpp"
+#include "runtime/driver.hpp"
+
+namespace undula::fft::gpu {
+namespace {
+
+// The amounts are for one group, except where they count groups.
+enum Amount : size_t {
+  kGroupsPerUnit,
+  kResident,
+  kWarps,
+  kMemoryBytes,
+  kCachedBytes,
+  kReadRuns,  // Stretches of memory. Each has a cost of its own, which tells when they are short.
+  kWriteRuns,
+  kRaggedRuns,  // Those that start or end inside a sector.
+  kSingleOperations,
+  kDoubleOperations,
+  kSharedAccesses,  // In rows of banks.
+  kGlobalAccesses,  // In lines of 128 bytes.
+  kBarriers,
+  kRemoteBytes,
+  kClusterBarriers,
+  kClusterSpan,  // The units that a cluster covers.
+  kSpilledWords,
+  kCrowding,  // How far shared memory has squeezed the level 1 cache.
+  kCodeSize,
+};
+
+// Nanoseconds for one of each, or plain ratios.
+enum Weight : size_t {
+  kLaunch,
+  kLatency,
+  kPerMemoryByte,
+  kPerCachedByte,
+  kPerByteAlone,
+  kPerReadRun,
+  kPerWriteRun,
+  kPerRaggedRun,
+  kPerSingle,
+  kPerDouble,
+  kPerSharedAccess,
+  kPerGlobalAccess,
+  kPerBarrier,
+  kPerRemoteByte,
+  kPerClusterBarrier,
+  kPerClusterSpan,
+  kPerSpilledWord,
+  kPerCrowding,
+  kPerCodeSize,
+  kPerGroup,
+  kSerialShare,
+  kWarpsToFill,
+  kOverlap,
+};
+
+constexpr int kSectorBytes = 32;
+constexpr int kLineBytes = 128;
+constexpr double kRootOperations = 28;
+
+// Whether a port's runs start on sector boundaries, given that the array does.
+bool is_aligned(const Problem& problem, const Port& port, int64_t run_bytes) {
+  for (size_t d = 0; d < problem.rank(); ++d) {
+    const int64_t pitch = port.pitch(d) * real_bytes(problem.precision);
+    if (pitch >= run_bytes && pitch % kSectorBytes != 0) return false;
+  }
+  return run_bytes % kSectorBytes == 0;
+}
+
+// The share of a port's points that are in memory.
+double stored_share(const Problem& problem, const Port& port) {
+  double share = 1;
+  for (const Bound& bound : port.bounds) {
+    int64_t end = 1 + (port.permutation ? bound.index.mapped * port.permutation->prime : 0);
+    for (size_t d = 0; d < problem.rank(); ++d) {
+      end += bound.index.steps[d] * (problem.dimensions[d].size - 1);
+    }
+    share *= std::min(1.0, static_cast<double>(bound.limit) / static_cast<double>(end));
+  }
+  return share;
+}
+
+// Repeated runs find a small problem in the cache.
+Amount home_of(const Problem& problem, const DeviceInfo& device) {
+  return 4 * problem.bytes() <= device.cache_bytes ? kCachedBytes : kMemoryBytes;
+}
+
+int exact_terms(int radix) {
+  const int stride = geometric_stride(radix);
+  return static_cast<int>(ceil_div(radix, stride)) + stride - 1;
+}
+
+class Counter {
+ public:
+  Counter(const Problem& problem, const Schedule& schedule, const Tile& tile,
+          const DeviceInfo& device)
+      : problem_(problem),
+        schedule_(schedule),
+        tile_(tile),
+        device_(device),
+        warp_(device.vector_bytes / 4),
+        point_bytes_(complex_bytes(problem.precision)),
+        real_(problem.precision == Precision::float32 ? kSingleOperations : kDoubleOperations) {}
+
+  Demand count() {
+    const auto& stages = tile_.stages;
+    const int64_t tiles = tile_.count(problem_);
+    filled_ = static_cast<double>(problem_.points()) /
+              static_cast<double>(tiles * tile_.points * tile_.cluster);
+    count_port(problem_.in, stages.front(), Domain::time, kReadRuns);
+    count_port(problem_.out, stages.back(), problem_.output_domain(), kWriteRuns);
+    count_factors(problem_.in.factors, stages[schedule_.stage_in ? 1 : 0],
+                  stored_share(problem_, problem_.in));
+    count_factors(problem_.out.factors, stages[stages.size() - (schedule_.stage_out ? 2 : 1)],
+                  stored_share(problem_, problem_.out));
+    for (size_t s = 0; s < stages.size(); ++s) {
+      count_stage(stages[s]);
+      if (s > 0) count_exchange(stages[s - 1], stages[s]);
+    }
+
+    const double warps = std::ceil(schedule_.threads / warp_);
+    const int registers = runtime::registers_per_thread(device_, schedule_.threads, schedule_.resident);
+    const double shared = stages.size() == 1 ? 0 : tile_.points * point_bytes_ / halves();
+    demand_[kGroupsPerUnit] = static_cast<double>(tiles * tile_.cluster) / device_.units;
+    demand_[kResident] = schedule_.resident;
+    demand_[kWarps] = warps;
+    demand_[kClusterSpan] = tile_.cluster > 1 ? 1.0 * tile_.cluster / schedule_.resident : 0;
+    demand_[kSpilledWords] = warps * static_cast<double>(stages.size()) *
+                             std::max(0, registers_needed(problem_, tile_, schedule_.threads) - registers);
+    demand_[kCrowding] = std::max(
+        0.0, shared * schedule_.resident / static_cast<double>(device_.local_bytes_per_unit) - 0.6);
+    demand_[kCodeSize] = (demand_[kSingleOperations] + demand_[kDoubleOperations]) / warps;
+    return demand_;
+  }
+
+ private:
+  double halves() const { return schedule_.in_halves ? 2 : 1; }
+
+  // How often a warp goes through a stage's code.
+  double visits(const Stage& stage) const {
+    const int items = tile_.items(stage);
+    const int full_rounds = items / schedule_.threads;
+    return full_rounds * std::ceil(schedule_.threads / warp_) +
+           std::ceil(items % schedule_.threads / warp_);
+  }
+
+  double rows_per_access() const { return warp_ * point_bytes_ / kLineBytes; }
+
+  void count_port(const Port& port, const Stage& stage, Domain domain, Amount runs) {
+    const double share = stored_share(problem_, port);
+    const double bytes = tile_.points * point_bytes_ * filled_ * share;
+    const int64_t tile_run = tile_.run(stage, port, domain, true) * complex_bytes(problem_.precision);
+    const double warp_run =
+        std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * point_bytes_;
+    const double accesses = visits(stage) * tile_.radix(stage) * share;
+    const double pieces = warp_ * point_bytes_ / warp_run;
+    demand_[home_of(problem_, device_)] += bytes;
+    demand_[runs] += bytes / static_cast<double>(tile_run);
+    if (!is_aligned(problem_, port, tile_run)) {
+      demand_[kRaggedRuns] += bytes / static_cast<double>(tile_run);
+    }
+    // Every piece that a warp writes goes out as whole sectors.
+    if (runs == kWriteRuns && std::fmod(warp_run, kSectorBytes) != 0) {
+      demand_[kCachedBytes] += accesses * pieces * kSectorBytes;
+    }
+    demand_[kGlobalAccesses] += accesses * pieces * std::max(1.0, warp_run / kLineBytes);
+    demand_[kSingleOperations] += accesses * (port.bounds.empty() ? 1 : 3);
+    if (port.permutation) {
+      demand_[kGlobalAccesses] += 2 * accesses;
+      demand_[kSingleOperations] += 8 * accesses;
+      if (stage.action == Action::copy) demand_[kSharedAccesses] += 2 * accesses * rows_per_access();
+    }
+  }
+
+  void count_factors(const Factors& factors, const Stage& stage, double share) {
+    const int radix = tile_.radix(stage);
+    const double products = visits(stage) * radix * share;
+    for (const Lookup& lookup : factors.lookups) {
+      demand_[real_] += 4 * products;
+      demand_[kGlobalAccesses] += products * rows_per_access();
+      // A large table does not stay in the level 1 cache.
+      const double bytes = static_cast<double>(lookup.table.padded) * point_bytes_;
+      demand_[kCachedBytes] += tile_.points * point_bytes_ * share * std::min(1.0, bytes / 65536);
+    }
+    const auto twiddles = static_cast<double>(factors.twiddles.size());
+    demand_[real_] += twiddles * (7 * products + visits(stage) * exact_terms(radix) * kRootOperations);
+  }
+
+  void count_stage(const Stage& stage) {
+    const double times = visits(stage);
+    // Finding an item's digits takes divisions, unless they come round evenly with the threads.
+    int64_t span = 1;
+    for (const int digit : stage.order) {
+      span *= tile_.local_size(stage, digit);
+      const bool even = schedule_.threads % span == 0 || span % schedule_.threads == 0;
+      demand_[kSingleOperations] += 3 * (even ? std::ceil(schedule_.threads / warp_) : times);
+    }
+    if (stage.action == Action::copy) return;
+    const Digit& digit = tile_.digits[stage.line];
+    const double directions = stage.action == Action::filter ? 2 : 1;
+    demand_[real_] += directions * times * butterfly_operations(digit.size);
+    if (digit.frequency_weight > 1) {
+      const int loads = exact_terms(digit.size) - 1;
+      demand_[real_] += directions * times * 4 * (2 * (digit.size - 1) - loads);
+      demand_[kGlobalAccesses] += directions * times * loads * rows_per_access();
+      demand_[kSingleOperations] += directions * times * loads;
+    }
+    if (stage.action == Action::filter) count_factors(problem_.filter->factors, stage, 1);
+  }
+
+  void count_exchange(const Stage& writer, const Stage& reader) {
+    const double accesses = visits(writer) * tile_.radix(writer) + visits(reader) * tile_.radix(reader);
+    demand_[kSharedAccesses] += accesses * rows_per_access();
+    demand_[kSingleOperations] += accesses * halves();
+    if (writer.spread == reader.spread) {
+      demand_[kBarriers] += 2 * halves();
+    } else {
+      demand_[kClusterBarriers] += 2 * halves();
+      demand_[kRemoteBytes] += tile_.points * point_bytes_ * (1 - 1.0 / tile_.cluster);
+    }
+  }
+
+  const Problem& problem_;
+  const Schedule& schedule_;
+  const Tile& tile_;
+  const DeviceInfo& device_;
+  double warp_;
+  double point_bytes_;
+  Amount real_;
+  double filled_ = 1;  // The share of a tile that holds points, on average.
+  Demand demand_{};
+};
+
+}  // namespace
+
+int registers_needed(const Problem& problem, const Tile& tile, int threads) {
+  const int words = complex_bytes(problem.precision) / 4;
+  int most = 0;
+  for (const Stage& stage : tile.stages) {
+    const int radix = tile.radix(stage);
+    const int points = radix * static_cast<int>(ceil_div(tile.items(stage), threads));
+    // A butterfly of a large prime holds its sums and differences beside its results.
+    const int spare = radix > 13 && radix % 2 == 1 && is_prime(radix) ? radix / 2 : radix / 8;
+    most = std::max(most, words * (points + spare));
+  }
+  return most + 14 + 3 * words + (problem.filter ? 2 * words : 0);
+}
+
+Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile& tile,
+                    const DeviceInfo& device) {
+  return Counter(problem, schedule, tile, device).count();
+}
+
+Demand least_demand(const Problem& problem, const DeviceInfo& device) {
+  constexpr double kMany = 1024;
+  Demand demand{};
+  demand[kGroupsPerUnit] = demand[kResident] = demand[kWarps] = kMany;
+  demand[home_of(problem, device)] =
+      (stored_share(problem, problem.in) + stored_share(problem, problem.out)) *
+      static_cast<double>(problem.bytes()) / device.units / kMany;
+  return demand;
+}
+
+double price(const Demand& d, std::span<const double> w) {
+  if (d[kGroupsPerUnit] == 0) return 0;
+  const double together = std::min(d[kResident], std::ceil(d[kGroupsPerUnit]));
+  const double rounds = d[kGroupsPerUnit] / together;
+  // The last wave is not full, and groups that started together drift apart.
+  const double waves = rounds <= 1 ? 1 : (rounds + std::ceil(rounds)) / 2;
+  const double in_memory = d[kMemoryBytes] > 0 ? 1 : 0.25;
+  const double memory = d[kMemoryBytes] * w[kPerMemoryByte] + d[kCachedBytes] * w[kPerCachedByte] +
+                        in_memory * (d[kReadRuns] * w[kPerReadRun] + d[kWriteRuns] * w[kPerWriteRun] +
+                                     d[kRaggedRuns] * w[kPerRaggedRun]);
+  // Long code does not stay in the instruction cache.
+  const double arithmetic =
+      (d[kSingleOperations] * w[kPerSingle] + d[kDoubleOperations] * w[kPerDouble]) *
+      (1 + d[kCodeSize] * w[kPerCodeSize]);
+  const double accesses = d[kSharedAccesses] * w[kPerSharedAccess] +
+                          d[kGlobalAccesses] * w[kPerGlobalAccess] +
+                          d[kSpilledWords] * w[kPerSpilledWord] + d[kRemoteBytes] * w[kPerRemoteByte];
+  const double alone =
+      w[kLatency] + d[kBarriers] * w[kPerBarrier] + d[kClusterBarriers] * w[kPerClusterBarrier] +
+      (d[kMemoryBytes] + d[kCachedBytes]) * w[kPerByteAlone] * (1 + d[kCrowding] * w[kPerCrowding]) +
+      (arithmetic + accesses) * w[kSerialShare] * (1 + w[kWarpsToFill] / d[kWarps]);
+  const double lost = 1 + d[kClusterSpan] * w[kPerClusterSpan];
+  const double power = 1 + w[kOverlap];
+  double sum = 0;
+  for (const double pipe : {memory * d[kGroupsPerUnit] / waves, arithmetic * together * lost,
+                            accesses * together * lost, w[kPerGroup] * together, alone * lost}) {
+    sum += std::pow(pipe, power);
+  }
+  return 1e-9 * (w[kLaunch] + waves * std::pow(sum, 1 / power));
+}
+
+// Fitted to an H100.
+tune::Model default_model() {
+  return tune::Model::from("fft gpu", {
+      {"launch", 1000},
+      {"latency", 900},
+      {"memory byte", 0.0435},
+      {"cached byte", 0.02},
+      {"byte alone", 0.012},
+      {"read run", 0.5},
+      {"write run", 0.5},
+      {"ragged run", 1},
+      {"single operation", 0.17},
+      {"double operation", 0.32},
+      {"shared access", 0.6},
+      {"global access", 0.6},
+      {"barrier", 30},
+      {"remote byte", 0.02},
+      {"cluster barrier", 500},
+      {"cluster span", 0.02},
+      {"spilled word", 0.5},
+      {"crowding", 1},
+      {"code size", 2e-5},
+      {"group", 60},
+      {"serial share", 0.8},
+      {"warps to fill", 4},
+      {"overlap", 3},
+  });
+}
+
+}  // namespace undula::fft::gpu

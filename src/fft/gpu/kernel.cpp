@@ -1,0 +1,283 @@
+#include "fft/gpu/kernel.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+#include "fft/gpu/shared_layout.hpp"
+#include "fft/math/twiddle.hpp"
+
+namespace undula::fft::gpu {
+namespace {
+
+using codegen::Builder;
+using codegen::MemoryRef;
+using codegen::Place;
+
+// One thread's share of a stage. Threads left over repeat the last item and store nothing.
+struct Item {
+  std::vector<Value> digits;  // The line's own digit is zero here.
+  Value is_active;
+  std::vector<Complex> values{};
+  Value permuted{};  // Where staging has undone a permutation, its value.
+};
+
+class TileEmitter {
+ public:
+  TileEmitter(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
+              GeneratedKernel& result)
+      : problem_(problem),
+        schedule_(schedule),
+        tile_(Tile::make(problem, schedule).value()),
+        shared_bytes_(shared_budget(device, schedule.resident)),
+        result_(result),
+        builder_("fft", {schedule.threads, schedule.cluster, schedule.resident}),
+        hooks_(builder_, problem, result.bindings),
+        in_(hooks_.array(Binding::Role::in, "in")),
+        out_(hooks_.array(Binding::Role::out, "out")) {}
+
+  void emit() {
+    locate_tile();
+    const auto& stages = tile_.stages;
+    // Factors are applied where whole lines are at hand.
+    const size_t first = schedule_.stage_in ? 1 : 0;
+    const size_t last = stages.size() - (schedule_.stage_out ? 2 : 1);
+    std::vector<Item> items = items_of(stages.front(), problem_.in);
+    for (Item& item : items) load(stages.front(), item);
+    for (size_t s = 0; s < stages.size(); ++s) {
+      const Stage& stage = stages[s];
+      const bool is_final = s + 1 == stages.size();
+      if (!is_final && stage.spread != stages[s + 1].spread) builder_.cluster_arrive();
+      for (Item& item : items) {
+        if (s == first) hooks_.multiply(problem_.in, line(stage, item, Domain::time), item.values);
+        transform(stage, item);
+        if (s == last) {
+          hooks_.multiply(problem_.out, line(stage, item, problem_.output_domain()), item.values);
+        }
+        if (is_final) store(stage, item);
+      }
+      if (!is_final) items = exchange(stage, items, stages[s + 1]);
+    }
+    result_.groups = tile_.count(problem_) * tile_.cluster;
+    result_.kernel = builder_.finish();
+  }
+
+ private:
+  // Neighbouring groups take neighbouring tiles. The size of the slowest batch dimension is an
+  // argument, so that one kernel serves any number of transforms.
+  void locate_tile() {
+    rank_ = builder_.group_index() % tile_.cluster;
+    Value rest = builder_.group_index() / tile_.cluster;
+    origin_.assign(problem_.rank(), builder_.integer(0));
+    limits_.resize(problem_.rank());
+    size_t slowest = 0;
+    while (slowest < problem_.rank() && problem_.dimensions[slowest].transformed) ++slowest;
+    for (size_t d = problem_.rank(); d-- > slowest;) {
+      const auto [size, transformed] = problem_.dimensions[d];
+      if (transformed) continue;
+      const int64_t extent = tile_.extents[d];
+      const int64_t tiles = ceil_div(size, extent);
+      if (d == slowest && !problem_.hooks_depend_on(d)) {
+        origin_[d] = rest * extent;
+        if (extent == 1) continue;
+        limits_[d] = builder_.argument("count", codegen::Type::integer, {.low = 1});
+        result_.scalars.push_back(size);
+      } else {
+        origin_[d] = (d == slowest ? minimum(rest, tiles - 1) : rest % tiles) * extent;
+        rest = rest / tiles;
+        if (size % extent != 0) limits_[d] = builder_.integer(size);
+      }
+    }
+  }
+
+  // `port` is the one that the stage uses, if it is a copy.
+  std::vector<Item> items_of(const Stage& stage, const Port& port) {
+    std::vector<Item> items;
+    const int count = tile_.items(stage);
+    for (int first = 0; first < count; first += schedule_.threads) {
+      const Value number = builder_.thread_index() + first;
+      Item item{std::vector(tile_.digits.size(), builder_.integer(0)), number < count};
+      Value rest = minimum(number, count - 1);
+      for (const int digit : stage.order) {
+        const int size = tile_.local_size(stage, digit);
+        item.digits[digit] = rest % size + rank_ * (digit == stage.spread ? size : 0);
+        rest = rest / size;
+      }
+      if (stage.action == Action::copy && port.permutation) unpermute(stage, item, port);
+      items.push_back(std::move(item));
+    }
+    return items;
+  }
+
+  // The item's digits have counted places in memory. Now they name the point that belongs there.
+  void unpermute(const Stage& stage, Item& item, const Port& port) {
+    const size_t axis = problem_.axes().front();
+    const Value position = line(stage, item, Domain::time).start[axis];
+    builder_.narrow(position, {0, problem_.length() - 1});
+    item.permuted = position + 1;
+    Value rest = hooks_.unpermuted(port, position);
+    for (size_t i = schedule_.butterflies.size(); i-- > 0;) {
+      item.digits[i] = rest % tile_.digits[i].size;
+      rest = rest / tile_.digits[i].size;
+    }
+  }
+
+  Line line(const Stage& stage, const Item& item, Domain domain) const {
+    Line result{origin_, {}, tile_.radix(stage)};
+    for (size_t i = 0; i < tile_.digits.size(); ++i) {
+      const Digit& digit = tile_.digits[i];
+      Value& coordinate = result.start[digit.dimension];
+      coordinate = coordinate + item.digits[i] * digit.weight(domain);
+    }
+    for (size_t d = 0; d < problem_.rank(); ++d) {
+      if (limits_[d].present()) result.exists = both(result.exists, result.start[d] < limits_[d]);
+    }
+    if (stage.line != kNoDigit) {
+      result.dimension = tile_.digits[stage.line].dimension;
+      result.step = tile_.digits[stage.line].weight(domain);
+    }
+    return result;
+  }
+
+  Line active_line(const Stage& stage, const Item& item, Domain domain) const {
+    Line result = line(stage, item, domain);
+    result.exists = both(result.exists, item.is_active);
+    return result;
+  }
+
+  void load(const Stage& stage, Item& item) {
+    const Line points = active_line(stage, item, Domain::time);
+    for (int i = 0; i < points.count; ++i) {
+      item.values.push_back(hooks_.load(problem_.in, in_, points, i, item.permuted));
+    }
+  }
+
+  void store(const Stage& stage, const Item& item) {
+    const Line points = active_line(stage, item, problem_.output_domain());
+    for (int i = 0; i < points.count; ++i) {
+      hooks_.store(problem_.out, out_, points, i, item.values[i], item.permuted);
+    }
+  }
+
+  // Decimation in time. With the frequency k of the axis's earlier digits, whose sizes multiply to
+  // m, point i of a butterfly of radix r is first turned by w_(m r)^(k i). Going back through a
+  // convolution is the same in reverse.
+  void transform(const Stage& stage, Item& item) {
+    if (stage.action == Action::copy) return;
+    const Digit& digit = tile_.digits[stage.line];
+    Value k = builder_.integer(0);
+    for (int i = 0; i < stage.line; ++i) {
+      if (tile_.digits[i].dimension != digit.dimension) continue;
+      k = k + item.digits[i] * tile_.digits[i].frequency_weight;
+    }
+    const auto turn = [&](bool backward) {
+      const int64_t m = digit.frequency_weight;
+      const Source root = [&](int i) { return hooks_.tabulated_root(k, m, i, m * digit.size); };
+      const auto roots = geometric_sequence(digit.size, root, root);
+      for (int i = 1; i < digit.size; ++i) {
+        item.values[i] = item.values[i] * (backward ? conj(roots[i]) : roots[i]);
+      }
+    };
+    if (stage.action != Action::backward) {
+      turn(problem_.backward);
+      item.values = butterfly(item.values, problem_.backward);
+    }
+    if (stage.action == Action::filter) {
+      hooks_.filter(line(stage, item, Domain::frequency), item.is_active, item.values);
+    }
+    if (stage.action != Action::forward) {
+      item.values = butterfly(item.values, true);
+      turn(true);
+    }
+  }
+
+  // Hands the points from the items of one stage to those of the next.
+  std::vector<Item> exchange(const Stage& writer, const std::vector<Item>& written,
+                             const Stage& reader) {
+    const int width = schedule_.in_halves ? 1 : 2;
+    const int element_bytes = width * real_bytes(problem_.precision);
+    const SharedLayout layout = choose_layout(tile_, writer, reader, element_bytes,
+                                              static_cast<int>(shared_bytes_ / element_bytes));
+    const MemoryRef shared =
+        builder_.shared_memory(codegen::real_type(problem_.precision), int64_t{layout.size} * width);
+    const bool remote = writer.spread != reader.spread;
+    const auto place = [&](const Stage& stage, const Item& item, int i) {
+      Place where{shared, builder_.integer(0)};
+      for (int digit = 0; digit < std::ssize(tile_.digits); ++digit) {
+        Value value = item.digits[digit] + (digit == stage.line ? i : 0);
+        if (digit == reader.spread) {
+          const int size = tile_.local_size(reader, digit);
+          if (digit != stage.spread) where.owner = value / size;
+          value = value - (where.owner.present() ? where.owner : rank_) * size;
+        }
+        where.index = where.index + value * (layout.strides[digit] * width);
+      }
+      return where;
+    };
+
+    std::vector<Item> items = items_of(reader, problem_.out);
+    for (Item& item : items) item.values.resize(tile_.radix(reader));
+    for (int part = 0; part < 2; part += width) {
+      if (remote) {
+        if (part > 0) builder_.cluster_arrive();
+        builder_.cluster_wait();
+      } else if (std::exchange(shared_is_in_use_, true)) {
+        builder_.barrier();
+      }
+      for (const Item& item : written) {
+        for (int i = 0; i < std::ssize(item.values); ++i) {
+          Place where = place(writer, item, i);
+          where.guard = item.is_active;
+          const std::array parts{item.values[i].re, item.values[i].im};
+          builder_.store(where, std::span(parts).subspan(part, width));
+        }
+      }
+      if (remote) {
+        builder_.cluster_arrive();
+        builder_.cluster_wait();
+        shared_is_in_use_ = true;
+      } else {
+        builder_.barrier();
+      }
+      for (Item& item : items) {
+        for (int i = 0; i < std::ssize(item.values); ++i) {
+          const auto parts = builder_.load(place(reader, item, i), width);
+          if (part == 0) item.values[i].re = parts.front();
+          if (part + width == 2) item.values[i].im = parts.back();
+        }
+      }
+    }
+    return items;
+  }
+
+  const Problem& problem_;
+  const Schedule& schedule_;
+  Tile tile_;
+  int64_t shared_bytes_;
+  GeneratedKernel& result_;
+  Builder builder_;
+  Hooks hooks_;
+  MemoryRef in_, out_;
+  Value rank_;                 // Of this group in its cluster.
+  std::vector<Value> origin_;  // Of the tile, in each dimension.
+  std::vector<Value> limits_;  // Present for the dimensions that a tile can overhang.
+  bool shared_is_in_use_ = false;
+};
+
+}  // namespace
+
+GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
+                         const DeviceInfo& device) {
+  GeneratedKernel result;
+  TileEmitter(problem, schedule, device, result).emit();
+  return result;
+}
+
+int64_t shared_budget(const DeviceInfo& device, int resident) {
+  // CUDA keeps a kibibyte for each group.
+  const int64_t reserved = device.backend == Backend::cuda ? 1024 : 0;
+  return std::min(device.local_bytes_per_group,
+                  device.local_bytes_per_unit / resident / 128 * 128 - reserved);
+}
+
+}  // namespace undula::fft::gpu

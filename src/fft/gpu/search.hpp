@@ -1,0 +1,14 @@
+#pragma once
+
+#include <undula/device.hpp>
+
+#include "fft/recipe.hpp"
+
+namespace undula::fft::gpu {
+
+inline constexpr int kLargestPrimeRadix = 61;
+
+// The schedules that fit the device and are worth pricing.
+std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device);
+
+}  // namespace undula::fft::gpu

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "fft/gpu/schedule.hpp"
+
+// A tile seen as an array whose coordinates are digits: one for each set of butterflies, and one
+// for each batch dimension that it spans. A butterfly turns its digit from time into frequency.
+// Nothing is ever reordered: a stage only chooses which digits count its threads. That is
+// Stockham's self-sorting, and it gives transposes and any rank for free.
+namespace undula::fft::gpu {
+
+inline constexpr int kNoDigit = -1;
+
+struct Digit {
+  size_t dimension;
+  int size;
+  int64_t time_weight = 1;
+  int64_t frequency_weight = 1;
+
+  int64_t weight(Domain domain) const {
+    return domain == Domain::time ? time_weight : frequency_weight;
+  }
+};
+
+enum class Action { copy, forward, filter, backward };  // A filter stage also goes there and back.
+
+// Work is cut into items, each a line of points along one digit, held by one thread.
+struct Stage {
+  Action action = Action::copy;
+  int line = kNoDigit;
+  int spread = kNoDigit;     // The digit whose values are shared out among the cluster's groups.
+  std::vector<int> order{};  // The digits that count the items, fastest first.
+};
+
+struct Tile {
+  std::vector<Digit> digits;
+  std::vector<Stage> stages;
+  std::vector<int64_t> extents;  // Of each dimension.
+  int cluster = 1;
+  int points = 1;  // That one group holds.
+
+  // Nothing, if the digits cannot be shared out evenly among the cluster.
+  static std::optional<Tile> make(const Problem& problem, const Schedule& schedule);
+
+  int radix(const Stage& stage) const { return stage.line == kNoDigit ? 1 : digits[stage.line].size; }
+  int items(const Stage& stage) const { return points / radix(stage); }
+  // How many values of a digit one group sees.
+  int local_size(const Stage& stage, int digit) const {
+    return digits[digit].size / (digit == stage.spread ? cluster : 1);
+  }
+  // How many points that lie side by side in memory a stage's neighbouring items cover.
+  int64_t run(const Stage& stage, const Port& port, Domain domain, bool with_line) const;
+  int64_t count(const Problem& problem) const;
+};
+
+// Whether staging can undo a port's permutation, which takes a tile that holds all of it.
+bool can_stage(const Problem& problem, const Port& port);
+
+}  // namespace undula::fft::gpu

@@ -1,0 +1,134 @@
+#include "fft/measure.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/jobs.hpp"
+#include "fft/planner.hpp"
+#include "fft/program.hpp"
+
+namespace undula::fft {
+namespace {
+
+SolutionPtr with_leaf(const SolutionPtr& tree, const SolutionPtr& leaf, const Target& target) {
+  if (tree->is_leaf()) return tree->problem == leaf->problem ? leaf : tree;
+  std::vector<SolutionPtr> children;
+  for (const SolutionPtr& child : tree->children) children.push_back(with_leaf(child, leaf, target));
+  return assemble(tree->problem, tree->recipe, std::move(children), target);
+}
+
+// The model's favourites, then others at growing distances, in case it is wrong about a whole kind.
+std::vector<SolutionPtr> shortlist(std::vector<SolutionPtr> ranked, size_t count, double slack) {
+  const double limit = slack * ranked.front()->seconds;
+  std::erase_if(ranked, [limit](const auto& solution) { return solution->seconds > limit; });
+  if (ranked.size() <= count) return ranked;
+  std::vector<SolutionPtr> chosen;
+  for (size_t i = 0; i < count; ++i) {
+    chosen.push_back(ranked[i + (ranked.size() - count) * i * i * i / (count * count * count)]);
+  }
+  return chosen;
+}
+
+class Track {
+ public:
+  Track(const Problem& problem, const Target& target)
+      : target_(target),
+        in_(array_for(problem, problem.in, in_start_)),
+        out_(array_for(problem, problem.out, out_start_)) {}
+
+  // A few at a time, since each holds its own tables.
+  std::vector<Timed> time(const std::vector<SolutionPtr>& solutions, int rounds) const {
+    const size_t at_once = std::max<size_t>(16, 2 * static_cast<size_t>(available_cores()));
+    std::vector<Timed> results;
+    for (size_t first = 0; first < solutions.size(); first += at_once) {
+      const auto heat = std::span(solutions).subspan(first, std::min(at_once, solutions.size() - first));
+      std::vector<std::optional<Program>> programs(heat.size());
+      run_jobs(heat.size(), [&](size_t i) { programs[i].emplace(heat[i], target_); });
+      int64_t bytes = 0;
+      for (const SolutionPtr& solution : heat) bytes = std::max(bytes, solution->workspace_bytes);
+      const Buffer workspace(target_.device(), bytes);
+      std::vector<runtime::Work> entrants;
+      entrants.reserve(heat.size());
+      for (const auto& program : programs) {
+        entrants.emplace_back([&](void* stream) {
+          program->run({.in = in_start_, .out = out_start_, .workspace = workspace.pointer(), .stream = stream});
+        });
+      }
+      const auto times = tune::race(target_.device().driver(), entrants, {3e-4, rounds});
+      for (size_t i = 0; i < heat.size(); ++i) results.push_back({heat[i], times[i]});
+    }
+    return results;
+  }
+
+ private:
+  // Even a problem that is in place runs from one array to another here, so that repeating it does
+  // not drive the numbers to infinity or into the slow range near zero.
+  Buffer array_for(const Problem& problem, const Port& port, DevicePointer& start) const {
+    const Extent reach = extent(problem, port);
+    const int unit = real_bytes(problem.precision);
+    Buffer buffer(target_.device(), (reach.high - reach.low) * unit);
+    tune::fill_with_random(target_.device(), buffer);
+    start = buffer.pointer() + -reach.low * unit;
+    return buffer;
+  }
+
+  const Target& target_;
+  DevicePointer in_start_, out_start_;
+  Buffer in_, out_;
+};
+
+void sort_by_time(std::vector<Timed>& results) {
+  std::stable_sort(results.begin(), results.end(),
+                   [](const Timed& a, const Timed& b) { return a.seconds < b.seconds; });
+}
+
+}  // namespace
+
+std::vector<Timed> measure(const Problem& problem, const Target& target, const Breadth& breadth) {
+  Planner planner(target);
+  std::vector<SolutionPtr> trees;
+  for (const SolutionPtr& solution : planner.solve(problem, breadth.slack)) {
+    const bool is_repeat = solution->is_leaf() && std::any_of(trees.begin(), trees.end(), [](auto& tree) {
+      return tree->is_leaf();
+    });
+    if (!is_repeat && trees.size() < breadth.trees) trees.push_back(solution);
+  }
+
+  // Each trial changes one pass of one tree.
+  struct Change {
+    size_t tree;
+    SolutionPtr pass;
+  };
+  std::vector<Change> changes;
+  std::vector<SolutionPtr> trials;
+  for (size_t t = 0; t < trees.size(); ++t) {
+    for (const Solution* leaf : leaves_of(*trees[t])) {
+      const size_t count = t == 0 || trees[t]->is_leaf() ? breadth.passes : (breadth.passes + 2) / 3;
+      for (const SolutionPtr& pass : shortlist(planner.passes(leaf->problem), count, breadth.slack)) {
+        changes.push_back({t, pass});
+        trials.push_back(with_leaf(trees[t], pass, target));
+      }
+    }
+  }
+  const Track track(problem, target);
+  std::vector<Timed> results = track.time(trials, 3);
+
+  // The changes are made from the slowest to the fastest, so that the best of each pass remains.
+  std::vector<size_t> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](size_t a, size_t b) { return results[a].seconds > results[b].seconds; });
+  std::vector<SolutionPtr> finalists = trees;
+  for (const size_t i : order) {
+    SolutionPtr& tree = finalists[changes[i].tree];
+    tree = with_leaf(tree, changes[i].pass, target);
+  }
+  finalists.push_back(trees.front());
+  std::vector<Timed> finals = track.time(finalists, 7);
+  sort_by_time(finals);
+  sort_by_time(results);
+  finals.insert(finals.end(), results.begin(), results.end());
+  return finals;
+}
+
+}  // namespace undula::fft

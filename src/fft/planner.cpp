@@ -1,0 +1,164 @@
+#include "fft/planner.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/error.hpp"
+#include "fft/solvers/solvers.hpp"
+
+namespace undula::fft {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+constexpr int64_t kAnyWorkspace = std::numeric_limits<int64_t>::max();
+constexpr std::array kSolvers{chunks, row_column, rader, four_step, bluestein};
+
+double rounds(const Step& step) {
+  return static_cast<double>(ceil_div(step.walk.count, step.walk.threads));
+}
+
+void sort_by_time(std::vector<SolutionPtr>& solutions) {
+  std::stable_sort(solutions.begin(), solutions.end(),
+                   [](const auto& a, const auto& b) { return a->seconds < b->seconds; });
+}
+
+void describe_into(std::string& text, const Solution& solution, const Target& target, int depth,
+                   const Walk& walk) {
+  text += fmt::format("{:{}}{}: {}", "", 2 * depth, solution.recipe.solver,
+                      describe(solution.problem));
+  if (solution.is_leaf()) {
+    text += "; " + target.describe(solution);
+  } else if (solution.recipe.scratch_bytes > 0) {
+    text += fmt::format("; through {} bytes of scratch", solution.recipe.scratch_bytes);
+  }
+  if (walk.count > 1) text += fmt::format("; {} times", walk.count);
+  if (walk.threads > 1) text += fmt::format(" on {} threads", walk.threads);
+  text += '\n';
+  for (size_t i = 0; i < solution.children.size(); ++i) {
+    describe_into(text, *solution.children[i], target, depth + 1, solution.recipe.steps[i].walk);
+  }
+}
+
+}  // namespace
+
+std::vector<Recipe> recipes_for(const Problem& problem, const Target& target) {
+  auto recipes = target.leaves(problem);
+  for (const auto solver : kSolvers) {
+    for (Recipe& recipe : solver(problem, target)) recipes.push_back(std::move(recipe));
+  }
+  return recipes;
+}
+
+SolutionPtr assemble(const Problem& problem, Recipe recipe, std::vector<SolutionPtr> children,
+                     const Target& target) {
+  double seconds = target.price(recipe.demand);
+  int64_t below = 0;
+  for (size_t i = 0; i < children.size(); ++i) {
+    seconds += rounds(recipe.steps[i]) * children[i]->seconds;
+    below = std::max(below, recipe.steps[i].walk.threads * children[i]->workspace_bytes);
+  }
+  const int64_t workspace = round_up(recipe.scratch_bytes, kWorkspaceAlignment) + below;
+  return std::make_shared<Solution>(
+      Solution{problem, std::move(recipe), std::move(children), seconds, workspace});
+}
+
+double predict(const Solution& solution, const Target& target, std::span<const double> weights) {
+  double seconds = target.price(solution.recipe.demand, weights);
+  for (size_t i = 0; i < solution.children.size(); ++i) {
+    seconds += rounds(solution.recipe.steps[i]) * predict(*solution.children[i], target, weights);
+  }
+  return seconds;
+}
+
+std::string describe(const Solution& solution, const Target& target) {
+  std::string text;
+  describe_into(text, solution, target, 0, {});
+  return text;
+}
+
+std::vector<const Solution*> leaves_of(const Solution& solution) {
+  if (solution.is_leaf()) return {&solution};
+  std::vector<const Solution*> leaves;
+  for (const SolutionPtr& child : solution.children) {
+    for (const Solution* leaf : leaves_of(*child)) {
+      if (std::find(leaves.begin(), leaves.end(), leaf) == leaves.end()) leaves.push_back(leaf);
+    }
+  }
+  return leaves;
+}
+
+std::vector<SolutionPtr> Planner::solve(const Problem& problem, double slack) {
+  const int64_t limit = std::max(problem.bytes() + (int64_t{64} << 20),
+                                 5 * problem.length() * complex_bytes(problem.precision));
+  auto solutions = search(problem, slack, limit);
+  if (solutions.empty()) solutions = search(problem, slack, kAnyWorkspace);
+  if (solutions.empty()) {
+    fail(ErrorKind::device, "{} is too small a device for a transform of {}",
+         target_.device().info().id, describe(problem));
+  }
+  return solutions;
+}
+
+std::vector<SolutionPtr> Planner::passes(const Problem& problem) const {
+  std::vector<SolutionPtr> found;
+  for (Recipe& recipe : target_.leaves(problem)) {
+    found.push_back(assemble(problem, std::move(recipe), {}, target_));
+  }
+  sort_by_time(found);
+  return found;
+}
+
+std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
+                                         int64_t workspace_limit) {
+  std::vector<SolutionPtr> found;
+  std::vector<Recipe> frugal;
+  double fastest = kNever;
+  bool short_of_memory = false;
+  const auto consider = [&](Recipe& recipe) {
+    const SolutionPtr solution = complete(problem, std::move(recipe), slack * fastest);
+    if (!solution) return;
+    if (solution->workspace_bytes > workspace_limit) {
+      short_of_memory = true;
+    } else {
+      fastest = std::min(fastest, solution->seconds);
+      found.push_back(solution);
+    }
+  };
+  for (Recipe& recipe : recipes_for(problem, target_)) {
+    if (recipe.only_to_save_memory) {
+      frugal.push_back(std::move(recipe));
+    } else {
+      consider(recipe);
+    }
+  }
+  if (short_of_memory) std::for_each(frugal.begin(), frugal.end(), consider);
+  std::erase_if(found, [&](const auto& solution) { return solution->seconds > slack * fastest; });
+  sort_by_time(found);
+  return found;
+}
+
+// Gives up as soon as the recipe cannot come in under `most_seconds`.
+SolutionPtr Planner::complete(const Problem& problem, Recipe recipe, double most_seconds) {
+  double seconds = target_.price(recipe.demand);
+  for (const Step& step : recipe.steps) seconds += rounds(step) * target_.least_seconds(step.problem);
+  std::vector<SolutionPtr> children;
+  for (const Step& step : recipe.steps) {
+    const SolutionPtr child = seconds < most_seconds ? best(step.problem) : nullptr;
+    if (!child) return nullptr;
+    seconds += rounds(step) * (child->seconds - target_.least_seconds(step.problem));
+    children.push_back(child);
+  }
+  if (seconds >= most_seconds) return nullptr;
+  return assemble(problem, std::move(recipe), std::move(children), target_);
+}
+
+SolutionPtr Planner::best(const Problem& problem) {
+  const auto [entry, is_new] = known_.try_emplace(problem);
+  if (is_new) {
+    const auto solutions = search(problem, 1, kAnyWorkspace);
+    if (!solutions.empty()) entry->second = solutions.front();
+  }
+  return entry->second;
+}
+
+}  // namespace undula::fft

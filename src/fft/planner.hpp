@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "fft/target.hpp"
+
+namespace undula::fft {
+
+// Everything that the target and the solvers offer for a problem.
+std::vector<Recipe> recipes_for(const Problem& problem, const Target& target);
+
+// Adds up the time and the workspace of a recipe whose steps are solved.
+SolutionPtr assemble(const Problem& problem, Recipe recipe, std::vector<SolutionPtr> children,
+                     const Target& target);
+
+// The time that the cost model gives a solution under other weights than the target's.
+double predict(const Solution& solution, const Target& target, std::span<const double> weights);
+
+// The solution as an indented tree, one line a node.
+std::string describe(const Solution& solution, const Target& target);
+
+// In the order in which they first run.
+std::vector<const Solution*> leaves_of(const Solution& solution);
+
+// Searches by the cost model, solving each subproblem once. Not for use by two threads at once.
+class Planner {
+ public:
+  explicit Planner(const Target& target) : target_(target) {}
+
+  // The solutions that cost at most `slack` times the best, best first. They keep to the workspace
+  // that plans promise: the data plus 64 MiB, or five times one transform if that is more.
+  std::vector<SolutionPtr> solve(const Problem& problem, double slack = 1);
+
+  // The single passes for a problem, best first.
+  std::vector<SolutionPtr> passes(const Problem& problem) const;
+
+ private:
+  std::vector<SolutionPtr> search(const Problem& problem, double slack, int64_t workspace_limit);
+  SolutionPtr complete(const Problem& problem, Recipe recipe, double most_seconds);
+  SolutionPtr best(const Problem& problem);
+
+  const Target& target_;
+  std::map<Problem, SolutionPtr> known_;
+};
+
+}  // namespace undula::fft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <undula/fft.hpp>
+
+#include "fft/target.hpp"
+
+// A solution is saved as its tree of solver names and parameters. Loading asks the solvers for
+// their recipes again and picks the ones named, so no file can make a plan that is wrong.
+namespace undula::fft {
+
+// Null unless one was saved that took at least this effort.
+SolutionPtr load_solution(const Problem& problem, const Target& target, Effort effort);
+
+void save_solution(const Solution& solution, const Target& target, Effort effort);
+
+}  // namespace undula::fft

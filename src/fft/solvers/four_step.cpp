@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "fft/solvers/solvers.hpp"
+
+namespace undula::fft {
+namespace {
+
+// Factors n1 of n that balance the passes. `before` and `after` are the points of the other axes
+// that share the first and the second pass.
+std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, int64_t comfortable) {
+  auto all = divisors(n);
+  std::erase_if(all, [n](int64_t factor) { return factor == 1 || factor == n; });
+  std::set<int64_t> chosen;
+  const double total = std::log(static_cast<double>(n * before * after));
+  const auto take_nearest = [&](double share, std::ptrdiff_t count) {
+    const auto distance = [&](int64_t factor) {
+      return std::abs(std::log(static_cast<double>(factor * before)) - share * total + 1e-6);
+    };
+    const auto last = all.begin() + std::min(count, std::ssize(all));
+    std::partial_sort(all.begin(), last, all.end(),
+                      [&](int64_t a, int64_t b) { return distance(a) < distance(b); });
+    chosen.insert(all.begin(), last);
+  };
+  const bool alone = before * after == 1;
+  take_nearest(0.5, alone ? 4 : 2);
+  // Three passes: the longer side will be split again.
+  if (n * before * after > comfortable * comfortable) take_nearest(2.0 / 3, alone ? 2 : 1);
+  return chosen;
+}
+
+}  // namespace
+
+// With n = n1 n2 (Cooley and Tukey, 1965; Bailey, 1990):
+//   X[k1 + n1 k2] = sum over i2 of w_n2^(i2 k2) w_n^(i2 k1) sum over i1 of w_n1^(i1 k1) x[n2 i1 + i2]
+// Slower axes share the first pass and faster axes the second.
+std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
+  const Traits& traits = target.traits();
+  const auto axes = problem.axes();
+  if (axes.size() > (traits.has_passes_of_any_rank ? 3 : 1)) return {};
+  const int64_t comfortable = traits.comfortable_bytes / complex_bytes(problem.precision);
+  std::vector<Recipe> recipes;
+  std::vector<size_t> first;
+  int64_t before = 1;
+  for (const size_t axis : axes) {
+    const int64_t n = problem.dimensions[axis].size;
+    const int64_t after = problem.length() / before / n;
+    first.push_back(axis);
+    // Splitting one of several axes pays only where it can even the passes out.
+    const bool straddles_middle = before < n * after && before * n > after;
+    if (straddles_middle && (axes.size() == 1 || std::max(before * n, n * after) > comfortable)) {
+      for (const int64_t n1 : promising_factors(n, before, after, comfortable)) {
+        const size_t rank = problem.rank() + 1;
+        const Twiddle twiddle{n, Index::along(axis, rank), Index::along(axis + 1, rank),
+                              problem.backward};
+        in_two_passes(split_axis(problem, axis, n1), first, twiddle, traits,
+                      {"four-step", {static_cast<int64_t>(axis), n1}}, recipes);
+      }
+    }
+    before *= n;
+  }
+  return recipes;
+}
+
+}  // namespace undula::fft

@@ -1,0 +1,123 @@
+#include "fft/tables.hpp"
+
+#include <algorithm>
+
+#include "core/roots.hpp"
+#include "fft/planner.hpp"
+#include "fft/program.hpp"
+#include "runtime/cpu/threads.hpp"
+
+namespace undula::fft {
+namespace {
+
+// exp(-pi i j^2 / n). The square is reduced in integers, where it is exact.
+Constants chirp(int64_t n) {
+  const UnitRoots roots(2 * n);
+  Constants values(n);
+  for (int64_t j = 0, square = 0; j < n; square = (square + 2 * j + 1) % (2 * n), ++j) {
+    values[j] = roots(square);
+  }
+  return values;
+}
+
+Constants chirp_kernel(int64_t n, int64_t padded) {
+  Constants kernel(padded);
+  for (int64_t j = 0; const auto value : chirp(n)) {
+    kernel[j] = kernel[(padded - j) % padded] = std::conj(value);
+    ++j;
+  }
+  return kernel;
+}
+
+Constants rader_kernel(int64_t prime) {
+  const UnitRoots roots(prime);
+  Constants kernel;
+  for (const int64_t power : permutation_values(Permutation{prime, true, {}})) {
+    kernel.push_back(roots(power));
+  }
+  return kernel;
+}
+
+Constants scaled_spectrum(const Constants& kernel) {
+  const Device cpu("cpu");
+  const auto target = make_target(cpu);
+  Problem problem = dense_problem(Precision::float64, {{std::ssize(kernel), true}});
+  problem.threads = runtime::default_threads();
+  const Program program(Planner(*target).solve(problem).front(), *target);
+  const Buffer workspace(cpu, program.solution().workspace_bytes);
+  Constants spectrum(kernel.size());
+  program.run({DevicePointer(kernel.data()), DevicePointer(spectrum.data()), workspace.pointer()});
+  for (auto& value : spectrum) value /= static_cast<double>(kernel.size());
+  return spectrum;
+}
+
+}  // namespace
+
+Constants table_values(const Table& table) {
+  Constants values = table.kind == TableKind::chirp ? chirp(table.length)
+                     : table.kind == TableKind::chirp_spectrum
+                         ? chirp_kernel(table.length, table.padded)
+                         : rader_kernel(table.length);
+  if (table.backward) {
+    for (auto& value : values) value = std::conj(value);
+  }
+  return table.kind == TableKind::chirp ? values : scaled_spectrum(values);
+}
+
+std::vector<int64_t> permutation_values(const std::optional<Permutation>& permutation) {
+  if (!permutation) return {};
+  auto powers = generator_powers(permutation->prime);
+  if (permutation->reciprocal) std::reverse(powers.begin() + 1, powers.end());
+  return powers;
+}
+
+FactorValues::FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation)
+    : indices_{lookup.index},
+      permutation_(permutation),
+      permuted_(permutation_values(permutation)),
+      value_([index = lookup.index, values = table_values(lookup.table)](Coordinates at,
+                                                                         int64_t permuted) {
+        const int64_t i = index.at(at, permuted);
+        return i < std::ssize(values) ? values[i] : 0.0;
+      }) {}
+
+FactorValues::FactorValues(const Twiddle& twiddle, const std::optional<Permutation>& permutation)
+    : indices_{twiddle.row, twiddle.column},
+      permutation_(permutation),
+      permuted_(permutation_values(permutation)),
+      value_([twiddle, roots = UnitRoots(twiddle.n)](Coordinates at, int64_t permuted) {
+        const auto root =
+            roots(twiddle.row.at(at, permuted) * twiddle.column.at(at, permuted) % twiddle.n);
+        return twiddle.backward ? std::conj(root) : root;
+      }) {}
+
+bool FactorValues::varies_along(size_t dimension) const {
+  const bool permutes = permutation_ && permutation_->source.steps[dimension] != 0;
+  return std::any_of(indices_.begin(), indices_.end(), [&](const Index& index) {
+    return index.steps[dimension] != 0 || (permutes && index.mapped != 0);
+  });
+}
+
+int64_t FactorValues::permuted(Coordinates at) const {
+  return permutation_ ? permuted_[permutation_->source.at(at) % std::ssize(permuted_)] : 0;
+}
+
+bool advance(std::span<int64_t> coordinates, std::span<const size_t> order,
+             std::span<const int64_t> sizes) {
+  for (const size_t d : order) {
+    if (++coordinates[d] < sizes[d]) return true;
+    coordinates[d] = 0;
+  }
+  return false;
+}
+
+std::vector<std::byte> to_bytes(const Constants& values, Precision precision) {
+  const auto copied = [](const auto& list) {
+    const auto bytes = std::as_bytes(std::span(list));
+    return std::vector(bytes.begin(), bytes.end());
+  };
+  if (precision == Precision::float64) return copied(values);
+  return copied(std::vector<std::complex<float>>(values.begin(), values.end()));
+}
+
+}  // namespace undula::fft

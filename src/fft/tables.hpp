@@ -1,0 +1,48 @@
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <vector>
+
+#include "fft/problem.hpp"
+
+// The constants that hooks refer to.
+namespace undula::fft {
+
+using Constants = std::vector<std::complex<double>>;
+
+// The spectra include the scale of the backward transform that follows them.
+Constants table_values(const Table& table);
+
+// Entry i is the value of the permutation where its source is i. Empty if there is none.
+std::vector<int64_t> permutation_values(const std::optional<Permutation>& permutation);
+
+// Gives a factor's value anywhere, whatever the port does to positions on the way.
+class FactorValues {
+ public:
+  using Coordinates = std::span<const int64_t>;
+
+  FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation);
+  FactorValues(const Twiddle& twiddle, const std::optional<Permutation>& permutation);
+
+  bool varies_along(size_t dimension) const;
+  // Zero past the end of a table, where only padding lies.
+  std::complex<double> operator()(Coordinates at) const { return value_(at, permuted(at)); }
+  int64_t permuted(Coordinates at) const;
+
+ private:
+  std::vector<Index> indices_;
+  std::optional<Permutation> permutation_;
+  std::vector<int64_t> permuted_;
+  std::function<std::complex<double>(Coordinates, int64_t)> value_;
+};
+
+// Steps through all coordinates below `sizes`, the first of `order` fastest. Returns false when
+// they have come round to zero again.
+bool advance(std::span<int64_t> coordinates, std::span<const size_t> order,
+             std::span<const int64_t> sizes);
+
+// Interleaved, and rounded to a precision.
+std::vector<std::byte> to_bytes(const Constants& values, Precision precision);
+
+}  // namespace undula::fft

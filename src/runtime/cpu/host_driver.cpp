@@ -1,0 +1,37 @@
+#include "runtime/cpu/host_driver.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/integers.hpp"
+
+namespace undula::runtime {
+
+void* HostDriver::allocate(int64_t bytes) {
+  constexpr int64_t kLine = 128;
+  constexpr int64_t kHugePage = 2 << 20;
+  const int64_t alignment = bytes >= kHugePage ? kHugePage : kLine;
+  const int64_t size = round_up(bytes, alignment);
+  void* memory = std::aligned_alloc(alignment, size);
+  // Strided passes touch a new page with every row.
+  if (memory != nullptr && alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
+void HostDriver::release(void* memory) noexcept { std::free(memory); }
+
+void HostDriver::upload(DevicePointer to, std::span<const std::byte> from, void* /*stream*/) {
+  std::memcpy(host_address(to), from.data(), from.size());
+}
+
+void HostDriver::download(std::span<std::byte> to, DevicePointer from, void* /*stream*/) {
+  std::memcpy(to.data(), host_address(from), to.size());
+}
+
+void HostDriver::copy(DevicePointer to, DevicePointer from, int64_t bytes, void* /*stream*/) {
+  std::memcpy(host_address(to), host_address(from), bytes);
+}
+
+}  // namespace undula::runtime

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFTWL REQUIRED IMPORTED_TARGET fftw3l)
+include(GoogleTest)
+
+add_executable(undula_tests
+  accuracy_test.cpp
+  main.cpp
+  support/emulator.cpp
+  support/fixtures.cpp
+  support/interpreter.cpp
+  support/reference.cpp)
+target_include_directories(undula_tests PRIVATE .)
+target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)
+gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

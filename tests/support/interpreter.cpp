@@ -1,0 +1,188 @@
+#include "support/interpreter.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace undula::test {
+namespace {
+
+using codegen::Instruction;
+using codegen::kAbsent;
+using codegen::Op;
+using codegen::Type;
+
+template <class... Args>
+void expect(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+  if (!condition) fail(ErrorKind::internal, message, std::forward<Args>(args)...);
+}
+
+double real(Word word) { return std::bit_cast<double>(word); }
+
+Word rounded(Type type, auto value) {
+  return std::bit_cast<Word>(type == Type::float32 ? static_cast<double>(static_cast<float>(value))
+                                                   : static_cast<double>(value));
+}
+
+class Cluster {
+ public:
+  Cluster(const codegen::Kernel& kernel, std::span<const Region> regions,
+          std::span<const Word> scalars, std::int64_t number)
+      : kernel_(kernel),
+        regions_(regions),
+        scalars_(scalars),
+        count_(kernel.shape.threads * kernel.shape.cluster),
+        values_(kernel.body.size()),
+        shared_(kernel.shape.cluster, std::vector<std::byte>(kernel.shape.shared_bytes)),
+        histories_(kernel.shape.cluster, RaceDetector(kernel.shape.shared_bytes)),
+        now_{.cluster = number} {}
+
+  void run() {
+    std::vector<int> everyone(count_);
+    for (int t = 0; t < count_; ++t) everyone[t] = t;
+    run_block(0, everyone);
+    expect(now_.arrivals == now_.waits, "the cluster ends between an arrival and its wait");
+    expect(last_remote_ < now_.waits, "a group may end while another uses its memory");
+  }
+
+ private:
+  // Returns the position of the block's end.
+  size_t run_block(size_t first, const std::vector<int>& active) {
+    size_t id = first;
+    for (; id < kernel_.body.size() && kernel_.body[id].op != Op::end; ++id) {
+      const Instruction& instruction = kernel_.body[id];
+      switch (instruction.op) {
+        case Op::loop:
+        case Op::branch: id = run_nested(id, active); break;
+        case Op::barrier:
+        case Op::cluster_arrive:
+        case Op::cluster_wait: synchronize(instruction.op, active); break;
+        case Op::load:
+        case Op::store:
+        case Op::prefetch:
+          if (instruction.op == Op::load) values_[id].assign(size_t{1} * count_ * instruction.width, 0);
+          for (const int t : active) access(instruction, t, values_[id]);
+          break;
+        default:
+          values_[id].resize(count_);
+          for (const int t : active) values_[id][t] = checked(instruction, evaluate(instruction, t));
+      }
+    }
+    return id;
+  }
+
+  size_t run_nested(size_t id, std::vector<int> active) {
+    const Instruction& opening = kernel_.body[id];
+    for (Word round = 0;; ++round) {
+      std::erase_if(active, [&](int t) { return operand(opening, 0, t) <= round; });
+      values_[id].assign(count_, round);
+      const size_t end = run_block(id + 1, active);
+      if (active.empty()) return end;
+    }
+  }
+
+  void synchronize(Op op, const std::vector<int>& active) {
+    if (active.empty()) return;
+    expect(std::ssize(active) == count_, "only some threads reach a barrier");
+    ++(op == Op::barrier ? now_.barriers : op == Op::cluster_arrive ? now_.arrivals : now_.waits);
+    expect(now_.waits <= now_.arrivals && now_.arrivals <= now_.waits + 1,
+           "arrivals and waits do not alternate");
+  }
+
+  Word operand(const Instruction& instruction, int position, int t) const {
+    return values_[instruction.operands[position]][t];
+  }
+
+  static Word checked(const Instruction& instruction, Word value) {
+    expect(instruction.type != Type::integer ||
+               (instruction.range.low <= value && value <= instruction.range.high),
+           "the integer {} is outside its range [{}, {}]", value, instruction.range.low,
+           instruction.range.high);
+    return value;
+  }
+
+  Word evaluate(const Instruction& i, int t) const {
+    const auto at = [&](int position) { return operand(i, position, t); };
+    const bool is_real = codegen::is_real(i.type);
+    switch (i.op) {
+      case Op::constant: return is_real ? rounded(i.type, i.constant) : i.range.low;
+      case Op::argument: return scalars_[i.slot];
+      case Op::thread_index: return t % kernel_.shape.threads;
+      case Op::group_index: return now_.cluster * kernel_.shape.cluster + t / kernel_.shape.threads;
+      case Op::add: return is_real ? rounded(i.type, real(at(0)) + real(at(1))) : at(0) + at(1);
+      case Op::multiply: return is_real ? rounded(i.type, real(at(0)) * real(at(1))) : at(0) * at(1);
+      case Op::negate: return rounded(i.type, -real(at(0)));
+      case Op::fma: return rounded(i.type, std::fma(real(at(0)), real(at(1)), real(at(2))));
+      case Op::divide: return at(0) / at(1);
+      case Op::minimum: return std::min(at(0), at(1));
+      case Op::less: return at(0) < at(1) ? 1 : 0;
+      case Op::equal: return at(0) == at(1) ? 1 : 0;
+      case Op::both: return at(0) & at(1);
+      case Op::select: return at(0) != 0 ? at(1) : at(2);
+      case Op::convert:
+        return codegen::is_real(kernel_.body[i.operands[0]].type) ? rounded(i.type, real(at(0)))
+                                                                  : rounded(i.type, at(0));
+      default: return values_[i.operands[0]][size_t{1} * i.slot * count_ + t];
+    }
+  }
+
+  void access(const Instruction& i, int t, std::vector<Word>& loaded) {
+    if (i.operands[codegen::kGuard] != kAbsent && operand(i, codegen::kGuard, t) == 0) return;
+    now_.group = t / kernel_.shape.threads;
+    now_.thread = t % kernel_.shape.threads;
+    const codegen::Memory& memory = kernel_.memories[i.slot];
+    const bool is_shared = memory.space == codegen::Space::shared;
+    const Region region = is_shared ? shared_region(i, t) : regions_[i.slot];
+    const int size = codegen::size_of(i.type);
+    const Word bytes = i.op == Op::prefetch ? static_cast<Word>(i.constant) : Word{size} * i.width;
+    const Word offset = region.offset + operand(i, codegen::kIndex, t) * size;
+    expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}", offset,
+           region.bytes, memory.name);
+    if (i.op == Op::prefetch) return;
+    expect(offset % bytes == 0, "misaligned: byte {} of {}", offset, memory.name);
+    const bool writes = i.op == Op::store;
+    expect(writes || !is_shared || region.history->was_written(offset),
+           "byte {} of shared memory is read but was never written", offset);
+    expect(!writes || memory.space != codegen::Space::table, "a table is written");
+    region.history->touch(offset, bytes, writes, now_);
+    for (int part = 0; part < i.width; ++part) {
+      std::byte* const place = region.start + offset + Word{part} * size;
+      float single = 0;
+      Word word = writes ? operand(i, codegen::kData + part, t) : 0;
+      if (writes) single = static_cast<float>(real(word));
+      void* const held = size == 4 ? static_cast<void*>(&single) : &word;
+      std::memcpy(writes ? place : held, writes ? held : place, size);
+      if (!writes) loaded[size_t{1} * part * count_ + t] = size == 4 ? rounded(i.type, single) : checked(i, word);
+    }
+  }
+
+  Region shared_region(const Instruction& i, int t) {
+    const Word owner = i.operands[codegen::kOwner] == kAbsent ? now_.group : operand(i, codegen::kOwner, t);
+    expect(0 <= owner && owner < kernel_.shape.cluster, "out of bounds: group {} of the cluster", owner);
+    if (owner != now_.group) {
+      expect(now_.waits > 0, "a group may not have started when another uses its memory");
+      last_remote_ = now_.arrivals;
+    }
+    return {shared_[owner].data(), kernel_.shape.shared_bytes, 0, &histories_[owner]};
+  }
+
+  const codegen::Kernel& kernel_;
+  std::span<const Region> regions_;
+  std::span<const Word> scalars_;
+  int count_;
+  std::vector<std::vector<Word>> values_;  // Of each instruction, for each thread.
+  std::vector<std::vector<std::byte>> shared_;
+  std::vector<RaceDetector> histories_;
+  Moment now_;
+  int last_remote_ = -1;  // The arrivals before the latest use of another group's memory.
+};
+
+}  // namespace
+
+void interpret(const codegen::Kernel& kernel, std::span<const Region> regions,
+               std::span<const Word> scalars, std::int64_t cluster) {
+  Cluster(kernel, regions, scalars, cluster).run();
+}
+
+}  // namespace undula::test

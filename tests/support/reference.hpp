@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <undula/fft.hpp>
+
+namespace undula::test {
+
+// The promised bound on the relative L2 error of a transform.
+double error_bound(const fft::Transform& transform);
+
+// Runs a transform from one buffer to another, which are the same if it is in place. The pointers
+// are to the elements whose indices are zero.
+using Runner = std::function<void(DevicePointer in, DevicePointer out)>;
+
+// The relative L2 error against FFTW in long double, pooled over at least 4,096 Gaussian samples.
+// Throws if the runner changes the input of a transform out of place, or the gaps of an output.
+double measured_error(const fft::Transform& transform, const Device& device, const Runner& run);
+
+// That error for the default plan, as a share of the bound.
+double share_of_bound(const fft::Transform& transform, const Device& device, const fft::Options& options = {});
+
+std::string describe(const fft::Transform& transform);
+
+}  // namespace undula::test
