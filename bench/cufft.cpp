@@ -9,10 +9,12 @@ namespace undula::cli {
 namespace {
 
 void check(cufftResult status) {
-  if (status != CUFFT_SUCCESS) fail(ErrorKind::device, "cuFFT failed with status {}", static_cast<int>(status));
+  if (status != CUFFT_SUCCESS)
+    fail(ErrorKind::device, "cuFFT failed with status {}", static_cast<int>(status));
 }
 
-runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer out, int /*threads*/) {
+runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer out,
+                         int /*threads*/) {
   const bool single = one.precision == Precision::float32;
   const std::shared_ptr<cufftHandle> plan(new cufftHandle, [](cufftHandle* handle) {
     cufftDestroy(*handle);
@@ -21,8 +23,9 @@ runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer ou
   check(cufftCreate(plan.get()));
   std::vector<long long> shape(one.shape.begin(), one.shape.end());
   size_t workspace = 0;
-  if (cufftMakePlanMany64(*plan, static_cast<int>(shape.size()), shape.data(), nullptr, 1, 0, nullptr,
-                          1, 0, single ? CUFFT_C2C : CUFFT_Z2Z, one.batch, &workspace) != CUFFT_SUCCESS) {
+  if (cufftMakePlanMany64(*plan, static_cast<int>(shape.size()), shape.data(), nullptr, 1, 0,
+                          nullptr, 1, 0, single ? CUFFT_C2C : CUFFT_Z2Z, one.batch,
+                          &workspace) != CUFFT_SUCCESS) {
     return {};
   }
   return [=](void* stream) {
@@ -36,7 +39,8 @@ runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer ou
 
 void run(const Settings& settings) {
   const Device device(settings.device == "auto" ? "cuda" : settings.device);
-  require(device.info().backend == Backend::cuda, "cuFFT needs a CUDA device, not {}", device.info().id);
+  require(device.info().backend == Backend::cuda, "cuFFT needs a CUDA device, not {}",
+          device.info().id);
   cudaSetDevice(std::stoi(device.info().id.substr(std::string("cuda:").size())));
   run_benchmark(settings, device, {{"cuFFT", plan_cufft}});
 }

@@ -48,7 +48,8 @@ double relative_difference(const std::vector<double>& a, const std::vector<doubl
   return std::sqrt(difference / size);
 }
 
-Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<Peer>& peers, int threads) {
+Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<Peer>& peers,
+                 int threads) {
   const Device& device = plan.device();
   const int64_t bytes = checked_product(one.shape) * one.batch * complex_bytes(one.precision);
   const Buffer in(device, bytes);
@@ -57,7 +58,8 @@ Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<P
       [&](void* stream) { plan.execute(in.pointer(), out.pointer(), Stream::borrow(stream)); }};
   // Some peers overwrite the arrays while they plan.
   std::vector<runtime::Work> theirs(peers.size());
-  for (size_t i = 0; i < peers.size(); ++i) theirs[i] = peers[i].plan(one, in.pointer(), out.pointer(), threads);
+  for (size_t i = 0; i < peers.size(); ++i)
+    theirs[i] = peers[i].plan(one, in.pointer(), out.pointer(), threads);
   tune::fill_with_random(device, in);
   const auto output_of = [&](const runtime::Work& work) {
     device.driver().copy(out.pointer(), in.pointer(), bytes, nullptr);
@@ -69,7 +71,8 @@ Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<P
     if (!theirs[i]) continue;
     const double difference = relative_difference(ours, output_of(theirs[i]));
     if (!(difference < (one.precision == Precision::float32 ? 5e-6 : 1e-13))) {
-      fail(ErrorKind::internal, "{}: our result differs from {}'s by {:.1e}", one.name(), peers[i].name, difference);
+      fail(ErrorKind::internal, "{}: our result differs from {}'s by {:.1e}", one.name(),
+           peers[i].name, difference);
     }
     entrants.push_back(theirs[i]);
   }
@@ -84,7 +87,8 @@ Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<P
   return result;
 }
 
-double geometric_mean(const std::vector<Result>& results, const std::function<double(const Result&)>& ratio) {
+double geometric_mean(const std::vector<Result>& results,
+                      const std::function<double(const Result&)>& ratio) {
   double sum = 0;
   int count = 0;
   for (const Result& result : results) {
@@ -95,13 +99,16 @@ double geometric_mean(const std::vector<Result>& results, const std::function<do
   return std::exp(sum / count);
 }
 
-std::string summary(const std::string& name, const std::vector<Result>& results, const std::vector<Peer>& peers) {
-  std::string text = fmt::format("{:<8} {:3} cases: {:.3f} x the floor", name, results.size(),
-                                 geometric_mean(results, [](const Result& r) { return r.ours / r.floor; }));
+std::string summary(const std::string& name, const std::vector<Result>& results,
+                    const std::vector<Peer>& peers) {
+  std::string text =
+      fmt::format("{:<8} {:3} cases: {:.3f} x the floor", name, results.size(),
+                  geometric_mean(results, [](const Result& r) { return r.ours / r.floor; }));
   for (size_t i = 0; i < peers.size(); ++i) {
-    text += fmt::format(", {:.2f} x as fast as {}",
-                        geometric_mean(results, [i](const Result& r) { return r.peers[i] / r.ours; }),
-                        peers[i].name);
+    text +=
+        fmt::format(", {:.2f} x as fast as {}",
+                    geometric_mean(results, [i](const Result& r) { return r.peers[i] / r.ours; }),
+                    peers[i].name);
   }
   return text;
 }
@@ -112,11 +119,14 @@ std::vector<io::Case> complex_cases(const Settings& settings) {
   auto cases = io::read_cases(settings.input);
   const auto& classes = settings.classes;
   std::erase_if(cases, [&](const io::Case& one) {
-    const auto is_its_class = [&](const auto& name) { return io::lower_case(name) == io::lower_case(one.group); };
+    const auto is_its_class = [&](const auto& name) {
+      return io::lower_case(name) == io::lower_case(one.group);
+    };
     return !classes.empty() && std::none_of(classes.begin(), classes.end(), is_its_class);
   });
   const size_t others = std::erase_if(cases, [](const io::Case& one) { return one.kind != "c2c"; });
-  if (others > 0) fmt::print(stderr, "{} cases are left out, since only c2c is supported\n", others);
+  if (others > 0)
+    fmt::print(stderr, "{} cases are left out, since only c2c is supported\n", others);
   require(!cases.empty(), "{} has no c2c case{}", settings.input,
           classes.empty() ? "" : fmt::format(" of class {}", fmt::join(classes, " or ")));
   return cases;
@@ -124,22 +134,27 @@ std::vector<io::Case> complex_cases(const Settings& settings) {
 
 void run_benchmark(const Settings& settings, const Device& device, const std::vector<Peer>& peers) {
   const auto cases = complex_cases(settings);
-  const int threads = settings.options.threads > 0 ? settings.options.threads : runtime::default_threads();
+  const int threads =
+      settings.options.threads > 0 ? settings.options.threads : runtime::default_threads();
   std::string csv = "class,kind,precision,shape,batch,plan_ms,floor_ms,undula_ms,over_floor";
-  for (const Peer& peer : peers) csv += fmt::format(",{0}_ms,{0}_over_undula", io::lower_case(peer.name));
+  for (const Peer& peer : peers)
+    csv += fmt::format(",{0}_ms,{0}_over_undula", io::lower_case(peer.name));
   csv += '\n';
   std::map<std::string, std::vector<Result>> classes;
   std::vector<Result> all;
   for (const io::Case& one : cases) {
     const auto start = std::chrono::steady_clock::now();
     const fft::Plan plan(one.transform(), device, settings.options);
-    const std::chrono::duration<double, std::milli> planning = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> planning =
+        std::chrono::steady_clock::now() - start;
     const Result result = time_case(one, plan, peers, threads);
-    csv += fmt::format("{},{},f{},{},{},{:.2f},{:.5g},{:.5g},{:.3f}", io::csv_cell(one.group), one.kind,
-                       8 * real_bytes(one.precision), fmt::join(one.shape, "x"), one.batch,
-                       planning.count(), 1e3 * result.floor, 1e3 * result.ours, result.ours / result.floor);
+    csv += fmt::format("{},{},f{},{},{},{:.2f},{:.5g},{:.5g},{:.3f}", io::csv_cell(one.group),
+                       one.kind, 8 * real_bytes(one.precision), fmt::join(one.shape, "x"),
+                       one.batch, planning.count(), 1e3 * result.floor, 1e3 * result.ours,
+                       result.ours / result.floor);
     for (const double peer : result.peers) {
-      csv += std::isnan(peer) ? ",," : fmt::format(",{:.5g},{:.3f}", 1e3 * peer, peer / result.ours);
+      csv +=
+          std::isnan(peer) ? ",," : fmt::format(",{:.5g},{:.3f}", 1e3 * peer, peer / result.ours);
     }
     csv += '\n';
     fmt::print(stderr, "{}: {:.4g} ms\n", one.name(), 1e3 * result.ours);
@@ -151,7 +166,8 @@ void run_benchmark(const Settings& settings, const Device& device, const std::ve
   } else {
     write_file(settings.output, {csv});
   }
-  for (const auto& [name, results] : classes) fmt::print(stderr, "{}\n", summary(name, results, peers));
+  for (const auto& [name, results] : classes)
+    fmt::print(stderr, "{}\n", summary(name, results, peers));
   fmt::print(stderr, "{}\n", summary("all", all, peers));
 }
 

@@ -12,7 +12,8 @@ namespace undula::cli {
 struct Peer {
   std::string name;
   // Plans a forward transform from one array to the other. Empty if the peer cannot do it.
-  std::function<runtime::Work(const io::Case&, DevicePointer in, DevicePointer out, int threads)> plan;
+  std::function<runtime::Work(const io::Case&, DevicePointer in, DevicePointer out, int threads)>
+      plan;
 };
 
 // The complex cases of the settings' file, in the classes asked for.
@@ -20,6 +21,7 @@ std::vector<io::Case> complex_cases(const Settings& settings);
 
 // Times each case beside the floor and the peers, and checks that the peers agree with us. Writes
 // a CSV row for each case, and each class's geometric means to standard error.
-void run_benchmark(const Settings& settings, const Device& device, const std::vector<Peer>& peers = {});
+void run_benchmark(const Settings& settings, const Device& device,
+                   const std::vector<Peer>& peers = {});
 
 }  // namespace undula::cli

@@ -21,7 +21,8 @@ void add_choice(CLI::App& app, const std::string& name, T& value,
 
 void add_options(const std::string& command, CLI::App& app, Settings& s) {
   app.add_option("--device", s.device, "auto, cpu, cuda[:N] or opencl[:N]");
-  app.add_option("--threads", s.options.threads, "The most CPU threads (default: one for each core)")
+  app.add_option("--threads", s.options.threads,
+                 "The most CPU threads (default: one for each core)")
       ->check(CLI::Range(1, 1024));
   if (command == "devices") return;
   add_choice(app, "--effort", s.options.effort,
@@ -29,7 +30,8 @@ void add_options(const std::string& command, CLI::App& app, Settings& s) {
               {"measure", fft::Effort::measure},
               {"exhaustive", fft::Effort::exhaustive}},
              "How hard to look for the fastest plan (default: estimate)");
-  if (command == "fft" || command == "plan") app.add_flag("--inverse", s.inverse, "The inverse transform");
+  if (command == "fft" || command == "plan")
+    app.add_flag("--inverse", s.inverse, "The inverse transform");
   if (command == "fft") {
     app.add_option("input", s.input, "A .npy file")->required();
     app.add_option("-o,--output", s.output, "The .npy file to write")->required();
@@ -50,7 +52,8 @@ void add_options(const std::string& command, CLI::App& app, Settings& s) {
     app.add_flag("--source", s.source, "Also print the generated code");
   } else if (command == "tune") {
     app.add_option("cases", s.input, "A CSV file of problems to plan and compile ahead of use");
-    app.add_option("--seconds", s.seconds, "How long to time plans for the fit; 0 skips it (default: 30)")
+    app.add_option("--seconds", s.seconds,
+                   "How long to time plans for the fit; 0 skips it (default: 30)")
         ->check(CLI::Range(0.0, 86400.0));
   } else {
     app.add_option("cases", s.input, "A CSV file of problems")->required();
@@ -68,7 +71,8 @@ int report(const char* message, int status) {
 
 }  // namespace
 
-int run_program(int count, char** arguments, void (*run)(const Settings&), const std::string& only_command) {
+int run_program(int count, char** arguments, void (*run)(const Settings&),
+                const std::string& only_command) {
   // A write past the limit on file sizes should fail like any other, and be cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
@@ -77,11 +81,12 @@ int run_program(int count, char** arguments, void (*run)(const Settings&), const
     app.set_version_flag("--version", UNDULA_VERSION);
     if (only_command.empty()) {
       app.require_subcommand(0, 1);
-      for (const auto& [name, help] : {std::pair{"devices", "List the devices that can be used"},
-                                       {"fft", "Transform an array in a .npy file"},
-                                       {"plan", "Show how a transform would be done"},
-                                       {"tune", "Fit the cost model to a device, and compile ahead"},
-                                       {"bench", "Time transforms beside a copy of the same data"}}) {
+      for (const auto& [name, help] :
+           {std::pair{"devices", "List the devices that can be used"},
+            {"fft", "Transform an array in a .npy file"},
+            {"plan", "Show how a transform would be done"},
+            {"tune", "Fit the cost model to a device, and compile ahead"},
+            {"bench", "Time transforms beside a copy of the same data"}}) {
         add_options(name, *app.add_subcommand(name, help), settings);
       }
     } else {
@@ -96,7 +101,8 @@ int run_program(int count, char** arguments, void (*run)(const Settings&), const
       std::fputs(app.help().c_str(), stderr);
       return kBadInput;
     }
-    settings.command = only_command.empty() ? app.get_subcommands().front()->get_name() : only_command;
+    settings.command =
+        only_command.empty() ? app.get_subcommands().front()->get_name() : only_command;
     run(settings);
     return std::fflush(stdout) == 0 ? 0 : report("cannot write to standard output", kFailure);
   } catch (const CLI::Error& error) {

@@ -27,7 +27,8 @@ void list_devices(const Settings& settings) {
       fmt::print("vectors of {} bits\n", 8 * info.vector_bytes);
     } else {
       fmt::print("{} threads and {} KiB of local memory a group, {}\n", info.threads_per_group,
-                 (info.local_bytes_per_group + 512) / 1024, info.has_float64 ? "float64" : "no float64");
+                 (info.local_bytes_per_group + 512) / 1024,
+                 info.has_float64 ? "float64" : "no float64");
     }
   }
 }
@@ -58,18 +59,20 @@ void show_plan(const Settings& settings) {
   transform.direction = direction_of(settings);
   transform.in_place = settings.in_place;
   const fft::Plan plan(transform, Device(settings.device), settings.options);
-  fmt::print("on {}, with {} bytes of workspace\n{}", plan.device().info().id, plan.workspace_bytes(),
-             plan.describe());
+  fmt::print("on {}, with {} bytes of workspace\n{}", plan.device().info().id,
+             plan.workspace_bytes(), plan.describe());
   if (settings.source) fmt::print("\n{}", plan.source());
 }
 
 void fit_model(const Device& device, double seconds) {
   const auto target = fft::make_target(device);
   const fft::Calibration fit = fft::calibrate(*target, seconds, [](const auto& rivals) {
-    fmt::print(stderr, "timed {} plans for {}\n", rivals.size(), describe(rivals.front().solution->problem));
+    fmt::print(stderr, "timed {} plans for {}\n", rivals.size(),
+               describe(rivals.front().solution->problem));
   });
   tune::save(fit.model, device.info());
-  fmt::print("fitted the cost model of {} to {} plans for {} problems\n", device.info().id, fit.plans, fit.problems);
+  fmt::print("fitted the cost model of {} to {} plans for {} problems\n", device.info().id,
+             fit.plans, fit.problems);
   fmt::print("on these, its choice takes {:.3f} times as long as the fastest; before, {:.3f}\n",
              fit.regret_after, fit.regret_before);
 }
@@ -79,7 +82,8 @@ void tune_device(const Settings& settings) {
   const Device device(settings.device);
   if (!runtime::cache_write(runtime::Shelf::models, "probe", "")) {
     fail(ErrorKind::io,
-         "cannot keep results in \"{}\"; set UNDULA_CACHE_DIR to a folder that only you can write to",
+         "cannot keep results in \"{}\"; set UNDULA_CACHE_DIR to a folder that only you can write "
+         "to",
          runtime::cache_directory().string());
   }
   if (settings.seconds > 0) fit_model(device, settings.seconds);
@@ -95,7 +99,8 @@ void tune_device(const Settings& settings) {
     for (size_t i = 0; i < 4 * cases.size(); ++i) prepare(i);  // Timing needs the device to itself.
   }
   if (!cases.empty()) {
-    fmt::print("prepared {} problems, forward and inverse, in place and out of place\n", cases.size());
+    fmt::print("prepared {} problems, forward and inverse, in place and out of place\n",
+               cases.size());
   }
 }
 

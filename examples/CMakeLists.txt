@@ -1,0 +1,2 @@
+add_executable(example_spectrum spectrum.cpp)
+target_link_libraries(example_spectrum PRIVATE undula::undula)

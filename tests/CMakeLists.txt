@@ -5,7 +5,11 @@ include(GoogleTest)
 
 add_executable(undula_tests
   accuracy_test.cpp
+  cache_test.cpp
+  codegen_test.cpp
   main.cpp
+  plan_test.cpp
+  schedules_test.cpp
   support/emulator.cpp
   support/fixtures.cpp
   support/interpreter.cpp
@@ -13,3 +17,7 @@ add_executable(undula_tests
 target_include_directories(undula_tests PRIVATE .)
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)
 gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_test(NAME Example.FindsItsTone COMMAND example_spectrum)
+set_tests_properties(Example.FindsItsTone PROPERTIES PASS_REGULAR_EXPRESSION "in bin 50,"
+                     ENVIRONMENT UNDULA_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)

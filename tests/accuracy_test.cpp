@@ -52,7 +52,8 @@ class Draws {
   std::vector<int64_t> strides(const std::vector<int64_t>& shape) {
     std::vector<size_t> order(shape.size());
     std::iota(order.begin(), order.end(), 0);
-    for (size_t i = order.size(); i > 1; --i) std::swap(order[i - 1], order[below(static_cast<int64_t>(i))]);
+    for (size_t i = order.size(); i > 1; --i)
+      std::swap(order[i - 1], order[below(static_cast<int64_t>(i))]);
     std::vector<int64_t> result(shape.size());
     int64_t stride = below(4) == 0 ? 2 : 1;
     for (const size_t d : order) {
@@ -80,8 +81,8 @@ void expect_within_bounds(const std::vector<Transform>& transforms, const Device
       ADD_FAILURE() << name << ": " << error.what();
     }
   });
-  std::printf("%zu transforms; the worst has %.2f of its bound: %s\n", transforms.size(), worst.first,
-              worst.second.c_str());
+  std::printf("%zu transforms; the worst has %.2f of its bound: %s\n", transforms.size(),
+              worst.first, worst.second.c_str());
 }
 
 // Each length in both precisions.
@@ -105,7 +106,8 @@ std::vector<Transform> of_shapes(int count, double most_points, bool strided, Dr
     std::vector<int64_t> shape;
     std::vector<int> axes;
     for (int d = 0; d < rank; ++d) {
-      shape.push_back(rank > 2 && draws.below(8) == 0 ? 1 : draws.length(std::max(2.0, std::sqrt(side)), side));
+      shape.push_back(
+          rank > 2 && draws.below(8) == 0 ? 1 : draws.length(std::max(2.0, std::sqrt(side)), side));
       if (rank == 1 || draws.below(4) != 0) axes.push_back(draws.below(2) == 0 ? d : d - rank);
     }
     Transform& transform = transforms.emplace_back(draws.dressed(shape, axes));
@@ -142,21 +144,24 @@ TEST_P(Accuracy, HoldsForLargeLengths) {
   const double longest = is_full_sweep() ? 8e6 : is_emulated() ? 1e5 : 5e5;
   for (int i = 0; i < (is_full_sweep() ? 64 : std::min(sample_size() / 2, 40)); ++i) {
     const int64_t n = draws.length(4097, longest);
-    transforms.push_back(draws.dressed({1 + draws.below(1 + static_cast<int64_t>(longest) / n) % 40, n}, {-1}));
+    transforms.push_back(
+        draws.dressed({1 + draws.below(1 + static_cast<int64_t>(longest) / n) % 40, n}, {-1}));
   }
   expect_within_bounds(transforms, device());
 }
 
 TEST_P(Accuracy, HoldsForAnyRankAndAxes) {
   Draws draws(3);
-  expect_within_bounds(is_full_sweep() ? of_shapes(100, 3e7, false, draws)
-                                       : of_shapes(sample_size(), is_emulated() ? 1e5 : 1e6, false, draws),
+  expect_within_bounds(is_full_sweep()
+                           ? of_shapes(100, 3e7, false, draws)
+                           : of_shapes(sample_size(), is_emulated() ? 1e5 : 1e6, false, draws),
                        device());
 }
 
 TEST_P(Accuracy, HoldsForAnyStrides) {
   Draws draws(4);
-  expect_within_bounds(of_shapes(sample_size() * (is_full_sweep() ? 2 : 1), 1e5, true, draws), device());
+  expect_within_bounds(of_shapes(sample_size() * (is_full_sweep() ? 2 : 1), 1e5, true, draws),
+                       device());
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Accuracy, testing::ValuesIn(kAllDevices), device_label);

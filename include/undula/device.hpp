@@ -65,7 +65,9 @@ struct DevicePointer {
   DevicePointer() = default;
   explicit DevicePointer(const void* start, std::int64_t bytes = 0)
       : memory(const_cast<void*>(start)), offset(bytes) {}
-  DevicePointer operator+(std::int64_t bytes) const { return DevicePointer(memory, offset + bytes); }
+  DevicePointer operator+(std::int64_t bytes) const {
+    return DevicePointer(memory, offset + bytes);
+  }
 
   void* memory = nullptr;
   std::int64_t offset = 0;

@@ -64,8 +64,10 @@ class UNDULA_API Plan {
 
   /// Transforms arrays in the host's memory, on whichever device, and waits for the result. Each
   /// span starts at its array's lowest address.
-  void execute(std::span<const std::complex<float>> input, std::span<std::complex<float>> output) const;
-  void execute(std::span<const std::complex<double>> input, std::span<std::complex<double>> output) const;
+  void execute(std::span<const std::complex<float>> input,
+               std::span<std::complex<float>> output) const;
+  void execute(std::span<const std::complex<double>> input,
+               std::span<std::complex<double>> output) const;
 
   const Device& device() const;
   /// The device memory that the plan holds for intermediate results.

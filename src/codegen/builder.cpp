@@ -9,8 +9,9 @@ namespace {
 
 std::size_t hash_of(const Instruction& instruction) {
   std::size_t hash = std::hash<double>{}(static_cast<double>(instruction.constant));
-  for (const int part : {static_cast<int>(instruction.op), instruction.slot,
-                         instruction.operands[0], instruction.operands[1], instruction.operands[2]}) {
+  for (const int part :
+       {static_cast<int>(instruction.op), instruction.slot, instruction.operands[0],
+        instruction.operands[1], instruction.operands[2]}) {
     hash = hash * 1000003 + static_cast<std::size_t>(part);
   }
   return hash;

@@ -75,11 +75,10 @@ struct Instruction {
 };
 
 enum class Space : std::uint8_t {
-  global,    // Read and written.
-  streamed,  // The same, where each byte is touched once and is not worth caching.
-  table,     // Only read, and not aliased.
-  uniform,   // A table of which all SIMD lanes read the same element.
-  shared,    // On chip, one for each group. All shared memories of a kernel overlap.
+  global,   // Read and written.
+  table,    // Only read, and not aliased.
+  uniform,  // A table of which all SIMD lanes read the same element.
+  shared,   // On chip, one for each group. All shared memories of a kernel overlap.
 };
 
 struct Memory {

@@ -20,11 +20,11 @@ class CudaPrinter final : public Printer {
   std::string opening() const override {
     const LaunchShape& shape = kernel().shape;
     const bool clustered = shape.cluster > 1;
-    std::string source = fmt::format(
-        "{}extern \"C\" __global__ void __launch_bounds__({}, {}){}\n{}({}) {{\n",
-        clustered ? kMapToOwner : "", shape.threads, shape.resident_groups,
-        clustered ? fmt::format(" __cluster_dims__({}, 1, 1)", shape.cluster) : "", kernel().name,
-        fmt::join(parameters(), ", "));
+    std::string source =
+        fmt::format("{}extern \"C\" __global__ void __launch_bounds__({}, {}){}\n{}({}) {{\n",
+                    clustered ? kMapToOwner : "", shape.threads, shape.resident_groups,
+                    clustered ? fmt::format(" __cluster_dims__({}, 1, 1)", shape.cluster) : "",
+                    kernel().name, fmt::join(parameters(), ", "));
     if (shape.shared_bytes > 0) source += "  extern __shared__ __align__(16) char on_chip[];\n";
     for (const Memory& memory : kernel().memories) {
       if (memory.space != Space::shared) continue;
@@ -40,10 +40,11 @@ class CudaPrinter final : public Printer {
       case Op::barrier: return "__syncthreads()";
       case Op::cluster_arrive: return R"(asm volatile("barrier.cluster.arrive;" ::: "memory"))";
       case Op::cluster_wait: return R"(asm volatile("barrier.cluster.wait;" ::: "memory"))";
-      case Op::prefetch:
+      case Op::prefetch:  // It takes whole pieces of 16 bytes, so we keep to those inside the
+                          // range.
         return fmt::format(
-            R"(asm volatile("cp.async.bulk.prefetch.L2.global [%0], {};" :: "l"({})))",
-            static_cast<int>(i.constant), address(i));
+            R"(asm volatile("cp.async.bulk.prefetch.L2.global [%0], {};" :: "l"(((size_t)({}) + 15) / 16 * 16)))",
+            static_cast<int>(i.constant) / 16 * 16 - 16, address(i));
       default: unsupported("CUDA");
     }
   }
@@ -53,16 +54,6 @@ class CudaPrinter final : public Printer {
     const std::string& name = memory_of(access).name;
     return fmt::format("of_group({}, {}){}", name, text(access, kOwner),
                        Printer::address(access).substr(name.size()));
-  }
-
-  std::string load(const Instruction& access) const override {
-    if (memory_of(access).space != Space::streamed) return Printer::load(access);
-    return fmt::format("__ldcs({})", pointer(access));
-  }
-
-  std::string store(const Instruction& access) const override {
-    if (memory_of(access).space != Space::streamed) return Printer::store(access);
-    return fmt::format("__stcs({}, {})", pointer(access), stored_value(access));
   }
 };
 

@@ -44,7 +44,8 @@ class HighwayPrinter final : public Printer {
       case Op::fma:
         return fmt::format("hn::{}Mul{}({}, {}, {})", negated(1) ? "Neg" : "",
                            negated(2) ? "Sub" : "Add", text(i, 0), bare(1), bare(2));
-      default: return fmt::format("hn::{}({}, {})", negated(1) ? "Sub" : "Add", text(i, 0), bare(1));
+      default:
+        return fmt::format("hn::{}({}, {})", negated(1) ? "Sub" : "Add", text(i, 0), bare(1));
     }
   }
 

@@ -27,8 +27,8 @@ class OpenClPrinter final : public Printer {
                                    memory.space == Space::table ? "restrict " : "", memory.name));
         start = fmt::format("({0}_buffer + {0}_offset)", memory.name);
       }
-      pointers += fmt::format("  {0} const {1} = ({0}){2};\n", pointer_type(memory), memory.name,
-                              start);
+      pointers +=
+          fmt::format("  {0} const {1} = ({0}){2};\n", pointer_type(memory), memory.name, start);
     }
     for (const Scalar& scalar : k.scalars) {
       list.push_back(scalar_type(scalar.type) + " " + scalar.name);

@@ -124,8 +124,7 @@ std::string Printer::integer_arithmetic(const Instruction& i) const {
 
 std::string Printer::expression(const Instruction& i) const {
   switch (i.op) {
-    case Op::constant:
-      return is_real(i.type) ? real_constant(i) : std::to_string(i.range.low);
+    case Op::constant: return is_real(i.type) ? real_constant(i) : std::to_string(i.range.low);
     case Op::argument: return kernel_.scalars[i.slot].name;
     case Op::add:
     case Op::multiply:

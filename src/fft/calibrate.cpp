@@ -33,7 +33,9 @@ class Draws {
     return n;
   }
 
-  int64_t common(double low, double high) { return chance(0.6) ? power_of_two(low, high) : smooth(low, high); }
+  int64_t common(double low, double high) {
+    return chance(0.6) ? power_of_two(low, high) : smooth(low, high);
+  }
   bool chance(double probability) { return uniform() < probability; }
   double size(double low, double high) { return low * std::pow(high / low, uniform()); }
 
@@ -76,7 +78,8 @@ Problem training_problem(int number, const DeviceInfo& device) {
   const double points = device.is_gpu ? most_points : draws.size(4096, most_points / 4);
   dimensions.front().size = is_single ? 1 : std::max<int64_t>(1, std::llround(points) / length);
   Problem problem = normalized(dense_problem(precision, dimensions));
-  if (device.backend == Backend::cpu && draws.chance(0.3)) problem.threads = runtime::default_threads();
+  if (device.backend == Backend::cpu && draws.chance(0.3))
+    problem.threads = runtime::default_threads();
   return problem;
 }
 

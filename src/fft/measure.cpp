@@ -6,6 +6,7 @@
 #include "core/jobs.hpp"
 #include "fft/planner.hpp"
 #include "fft/program.hpp"
+#include "fft/tables.hpp"
 
 namespace undula::fft {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 SolutionPtr with_leaf(const SolutionPtr& tree, const SolutionPtr& leaf, const Target& target) {
   if (tree->is_leaf()) return tree->problem == leaf->problem ? leaf : tree;
   std::vector<SolutionPtr> children;
-  for (const SolutionPtr& child : tree->children) children.push_back(with_leaf(child, leaf, target));
+  for (const SolutionPtr& child : tree->children)
+    children.push_back(with_leaf(child, leaf, target));
   return assemble(tree->problem, tree->recipe, std::move(children), target);
 }
 
@@ -41,17 +43,25 @@ class Track {
     const size_t at_once = std::max<size_t>(16, 2 * static_cast<size_t>(available_cores()));
     std::vector<Timed> results;
     for (size_t first = 0; first < solutions.size(); first += at_once) {
-      const auto heat = std::span(solutions).subspan(first, std::min(at_once, solutions.size() - first));
-      std::vector<std::optional<Program>> programs(heat.size());
-      run_jobs(heat.size(), [&](size_t i) { programs[i].emplace(heat[i], target_); });
+      const auto heat =
+          std::span(solutions).subspan(first, std::min(at_once, solutions.size() - first));
+      std::vector<const Solution*> leaves;
       int64_t bytes = 0;
-      for (const SolutionPtr& solution : heat) bytes = std::max(bytes, solution->workspace_bytes);
+      for (const SolutionPtr& solution : heat) {
+        for (const Solution* leaf : leaves_of(*solution)) leaves.push_back(leaf);
+        bytes = std::max(bytes, solution->workspace_bytes);
+      }
+      SharedPasses passes;
+      prepare_passes(leaves, target_, passes);
       const Buffer workspace(target_.device(), bytes);
       std::vector<runtime::Work> entrants;
       entrants.reserve(heat.size());
-      for (const auto& program : programs) {
-        entrants.emplace_back([&](void* stream) {
-          program->run({.in = in_start_, .out = out_start_, .workspace = workspace.pointer(), .stream = stream});
+      for (const SolutionPtr& solution : heat) {
+        entrants.emplace_back([&, program = Program(solution, target_, passes)](void* stream) {
+          program.run({.in = in_start_,
+                       .out = out_start_,
+                       .workspace = workspace.pointer(),
+                       .stream = stream});
         });
       }
       const auto times = tune::race(target_.device().driver(), entrants, {3e-4, rounds});
@@ -88,9 +98,9 @@ std::vector<Timed> measure(const Problem& problem, const Target& target, const B
   Planner planner(target);
   std::vector<SolutionPtr> trees;
   for (const SolutionPtr& solution : planner.solve(problem, breadth.slack)) {
-    const bool is_repeat = solution->is_leaf() && std::any_of(trees.begin(), trees.end(), [](auto& tree) {
-      return tree->is_leaf();
-    });
+    const bool is_repeat =
+        solution->is_leaf() &&
+        std::any_of(trees.begin(), trees.end(), [](auto& tree) { return tree->is_leaf(); });
     if (!is_repeat && trees.size() < breadth.trees) trees.push_back(solution);
   }
 
@@ -101,10 +111,14 @@ std::vector<Timed> measure(const Problem& problem, const Target& target, const B
   };
   std::vector<Change> changes;
   std::vector<SolutionPtr> trials;
+  std::vector<std::shared_ptr<const Constants>> tables;
   for (size_t t = 0; t < trees.size(); ++t) {
     for (const Solution* leaf : leaves_of(*trees[t])) {
-      const size_t count = t == 0 || trees[t]->is_leaf() ? breadth.passes : (breadth.passes + 2) / 3;
-      for (const SolutionPtr& pass : shortlist(planner.passes(leaf->problem), count, breadth.slack)) {
+      hold_tables(leaf->problem, tables);
+      const size_t count =
+          t == 0 || trees[t]->is_leaf() ? breadth.passes : (breadth.passes + 2) / 3;
+      for (const SolutionPtr& pass :
+           shortlist(planner.passes(leaf->problem), count, breadth.slack)) {
         changes.push_back({t, pass});
         trials.push_back(with_leaf(trees[t], pass, target));
       }

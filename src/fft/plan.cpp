@@ -49,12 +49,14 @@ class Plan::State {
 
   void execute(std::span<const std::byte> in, std::span<std::byte> out, Precision precision) const {
     const Problem& problem = program.solution().problem;
-    require(precision == problem.precision, "the plan is for complex{} but the arrays are complex{}",
+    require(precision == problem.precision,
+            "the plan is for complex{} but the arrays are complex{}",
             8 * complex_bytes(problem.precision), 8 * complex_bytes(precision));
     const auto needed = [&](auto array, const Extent& reach, std::string_view name) {
       require(std::ssize(array) >= reach.high - reach.low,
               "the {} has {} elements but the plan needs {}", name,
-              array.size() / complex_bytes(precision), (reach.high - reach.low) / complex_bytes(precision));
+              array.size() / complex_bytes(precision),
+              (reach.high - reach.low) / complex_bytes(precision));
       return array.first(reach.high - reach.low);
     };
     in = needed(in, in_, "input");

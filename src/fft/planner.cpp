@@ -24,8 +24,8 @@ void sort_by_time(std::vector<SolutionPtr>& solutions) {
 
 void describe_into(std::string& text, const Solution& solution, const Target& target, int depth,
                    const Walk& walk) {
-  text += fmt::format("{:{}}{}: {}", "", 2 * depth, solution.recipe.solver,
-                      describe(solution.problem));
+  text +=
+      fmt::format("{:{}}{}: {}", "", 2 * depth, solution.recipe.solver, describe(solution.problem));
   if (solution.is_leaf()) {
     text += "; " + target.describe(solution);
   } else if (solution.recipe.scratch_bytes > 0) {
@@ -140,7 +140,8 @@ std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
 // Gives up as soon as the recipe cannot come in under `most_seconds`.
 SolutionPtr Planner::complete(const Problem& problem, Recipe recipe, double most_seconds) {
   double seconds = target_.price(recipe.demand);
-  for (const Step& step : recipe.steps) seconds += rounds(step) * target_.least_seconds(step.problem);
+  for (const Step& step : recipe.steps)
+    seconds += rounds(step) * target_.least_seconds(step.problem);
   std::vector<SolutionPtr> children;
   for (const Step& step : recipe.steps) {
     const SolutionPtr child = seconds < most_seconds ? best(step.problem) : nullptr;

@@ -27,10 +27,8 @@ void visit_filter(auto& filter, const auto& visit) {
   visit_factors(filter.factors, visit);
   if (!filter.bypass) return;
   visit(filter.bypass->frequency);
-  for (auto* port : {&filter.bypass->in, &filter.bypass->out}) {
-    visit(port->address);
-    visit_hooks(*port, visit);
-  }
+  visit_hooks(filter.bypass->in, visit);
+  visit_hooks(filter.bypass->out, visit);
 }
 
 void keep_dimensions(Problem& problem, const std::vector<size_t>& order) {
@@ -98,6 +96,10 @@ void Problem::for_each_index(const std::function<void(Index&, Domain)>& visit) {
   visit(out.address, output_domain());
   visit_hooks(out, in_domain(output_domain()));
   if (filter) visit_filter(*filter, in_domain(Domain::frequency));
+  if (has_bypass()) {
+    visit(filter->bypass->in.address, Domain::frequency);
+    visit(filter->bypass->out.address, Domain::frequency);
+  }
 }
 
 Problem dense_problem(Precision precision, std::vector<Dimension> dimensions) {

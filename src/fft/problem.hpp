@@ -128,7 +128,7 @@ struct Problem {
   int64_t bytes() const { return points() * complex_bytes(precision); }
   Domain output_domain() const { return filter ? Domain::time : Domain::frequency; }
   bool has_bypass() const { return filter && filter->bypass; }
-  // Whether anything but the two addresses varies along a dimension.
+  // Whether anything but an address varies along a dimension.
   bool hooks_depend_on(size_t dimension) const;
 
   void for_each_index(const std::function<void(Index&, Domain)>& visit);

@@ -1,32 +1,35 @@
 #include "fft/program.hpp"
 
-#include <algorithm>
-
 #include "core/jobs.hpp"
 #include "fft/planner.hpp"
 #include "runtime/cpu/threads.hpp"
 
 namespace undula::fft {
 
-Program::Program(SolutionPtr solution, const Target& target) : solution_(std::move(solution)) {
-  const auto leaves = leaves_of(*solution_);
-  passes_.resize(leaves.size());
-  const auto prepare = [&](size_t i) { passes_[i] = target.prepare(*leaves[i]); };
-  if (target.device().info().backend == Backend::cpu) {
-    for (size_t i = 0; i < leaves.size(); ++i) prepare(i);
-  } else {
-    run_jobs(leaves.size(), prepare);
+void prepare_passes(const std::vector<const Solution*>& leaves, const Target& target,
+                    SharedPasses& passes) {
+  std::vector<SharedPasses::iterator> missing;
+  for (const Solution* leaf : leaves) {
+    const auto [entry, is_new] = passes.try_emplace(leaf);
+    if (is_new) missing.push_back(entry);
   }
-  root_ = link(*solution_, leaves);
+  const auto prepare = [&](size_t i) { missing[i]->second = target.prepare(*missing[i]->first); };
+  // Starting threads takes longer than preparing a few passes that need no compiler.
+  if (target.device().info().backend != Backend::cpu || missing.size() > 8) {
+    return run_jobs(missing.size(), prepare);
+  }
+  for (size_t i = 0; i < missing.size(); ++i) prepare(i);
 }
 
-Program::Node Program::link(const Solution& solution,
-                            const std::vector<const Solution*>& leaves) const {
-  Node node{&solution, nullptr, {}};
-  if (solution.is_leaf()) {
-    node.pass = passes_[std::find(leaves.begin(), leaves.end(), &solution) - leaves.begin()].get();
-  }
-  for (const SolutionPtr& child : solution.children) node.children.push_back(link(*child, leaves));
+Program::Program(SolutionPtr solution, const Target& target, SharedPasses passes)
+    : solution_(std::move(solution)), passes_(std::move(passes)) {
+  prepare_passes(leaves_of(*solution_), target, passes_);
+  root_ = link(*solution_);
+}
+
+Program::Node Program::link(const Solution& solution) const {
+  Node node{&solution, solution.is_leaf() ? passes_.at(&solution).get() : nullptr, {}};
+  for (const SolutionPtr& child : solution.children) node.children.push_back(link(*child));
   return node;
 }
 

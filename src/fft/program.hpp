@@ -1,13 +1,22 @@
 #pragma once
 
+#include <map>
+
 #include "fft/target.hpp"
 
 namespace undula::fft {
 
+// Passes that several programs have in common, by their leaves.
+using SharedPasses = std::map<const Solution*, std::shared_ptr<const Pass>>;
+
+// Adds the passes of these leaves that are missing.
+void prepare_passes(const std::vector<const Solution*>& leaves, const Target& target,
+                    SharedPasses& passes);
+
 // A solution with its kernels compiled and its tables on the device. Running it allocates nothing.
 class Program {
  public:
-  Program(SolutionPtr solution, const Target& target);
+  Program(SolutionPtr solution, const Target& target, SharedPasses passes = {});
 
   const Solution& solution() const { return *solution_; }
   void run(const Arguments& arguments) const { run(root_, arguments); }
@@ -18,11 +27,11 @@ class Program {
     const Pass* pass;
     std::vector<Node> children;
   };
-  Node link(const Solution& solution, const std::vector<const Solution*>& leaves) const;
+  Node link(const Solution& solution) const;
   static void run(const Node& node, const Arguments& arguments);
 
   SolutionPtr solution_;
-  std::vector<std::unique_ptr<Pass>> passes_;
+  SharedPasses passes_;
   Node root_;
 };
 

@@ -45,7 +45,8 @@ SolutionPtr from_tree(const json& tree, const Problem& problem, const Target& ta
 }  // namespace
 
 SolutionPtr load_solution(const Problem& problem, const Target& target, Effort effort) {
-  const auto saved = tune::load_result(runtime::Shelf::plans, target.device().info(), subject(problem));
+  const auto saved =
+      tune::load_result(runtime::Shelf::plans, target.device().info(), subject(problem));
   try {
     if (!saved || saved->at("effort").get<Effort>() < effort) return nullptr;
     return from_tree(saved->at("plan"), problem, target);

@@ -1,6 +1,8 @@
 #include "fft/tables.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "core/roots.hpp"
 #include "fft/planner.hpp"
@@ -51,9 +53,7 @@ Constants scaled_spectrum(const Constants& kernel) {
   return spectrum;
 }
 
-}  // namespace
-
-Constants table_values(const Table& table) {
+Constants compute(const Table& table) {
   Constants values = table.kind == TableKind::chirp ? chirp(table.length)
                      : table.kind == TableKind::chirp_spectrum
                          ? chirp_kernel(table.length, table.padded)
@@ -62,6 +62,32 @@ Constants table_values(const Table& table) {
     for (auto& value : values) value = std::conj(value);
   }
   return table.kind == TableKind::chirp ? values : scaled_spectrum(values);
+}
+
+}  // namespace
+
+std::shared_ptr<const Constants> table_values(const Table& table) {
+  struct Entry {
+    std::once_flag once;
+    Constants values;
+  };
+  static std::mutex mutex;
+  static std::map<Table, std::weak_ptr<Entry>> known;
+  std::unique_lock lock(mutex);
+  std::erase_if(known, [](const auto& pair) { return pair.second.expired(); });
+  std::shared_ptr<Entry> entry = known[table].lock();
+  if (!entry) known[table] = entry = std::make_shared<Entry>();
+  lock.unlock();
+  std::call_once(entry->once, [&] { entry->values = compute(table); });
+  return {entry, &entry->values};
+}
+
+void hold_tables(const Problem& problem, std::vector<std::shared_ptr<const Constants>>& held) {
+  const Factors none;
+  for (const Factors* factors : {&problem.in.factors, &problem.out.factors,
+                                 problem.filter ? &problem.filter->factors : &none}) {
+    for (const Lookup& lookup : factors->lookups) held.push_back(table_values(lookup.table));
+  }
 }
 
 std::vector<int64_t> permutation_values(const std::optional<Permutation>& permutation) {
@@ -78,7 +104,7 @@ FactorValues::FactorValues(const Lookup& lookup, const std::optional<Permutation
       value_([index = lookup.index, values = table_values(lookup.table)](Coordinates at,
                                                                          int64_t permuted) {
         const int64_t i = index.at(at, permuted);
-        return i < std::ssize(values) ? values[i] : 0.0;
+        return i < std::ssize(*values) ? (*values)[i] : 0.0;
       }) {}
 
 FactorValues::FactorValues(const Twiddle& twiddle, const std::optional<Permutation>& permutation)

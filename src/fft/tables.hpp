@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 #include "fft/problem.hpp"
@@ -11,8 +12,12 @@ namespace undula::fft {
 
 using Constants = std::vector<std::complex<double>>;
 
-// The spectra include the scale of the backward transform that follows them.
-Constants table_values(const Table& table);
+// The spectra include the scale of the backward transform that follows them. A table is computed
+// once for as long as anyone holds it.
+std::shared_ptr<const Constants> table_values(const Table& table);
+
+// Holds the tables of a problem's hooks, so that its passes need not each compute them.
+void hold_tables(const Problem& problem, std::vector<std::shared_ptr<const Constants>>& held);
 
 // Entry i is the value of the permutation where its source is i. Empty if there is none.
 std::vector<int64_t> permutation_values(const std::optional<Permutation>& permutation);

@@ -6,7 +6,8 @@
 namespace undula::fft {
 
 std::shared_ptr<const Target> make_target(const Device& device) {
-  return device.info().backend == Backend::cpu ? cpu::make_target(device) : gpu::make_target(device);
+  return device.info().backend == Backend::cpu ? cpu::make_target(device)
+                                               : gpu::make_target(device);
 }
 
 }  // namespace undula::fft

@@ -71,7 +71,8 @@ double scale_of(const Transform& transform, int64_t length) {
 Problem problem_for(const Transform& transform, const DeviceInfo& device, int threads) {
   auto dimensions = dimensions_of(transform);
   // Every solver may work in sizes up to 64 times the data without further checks.
-  checked_multiply(checked_product(transform.shape), int64_t{64} * complex_bytes(transform.precision));
+  checked_multiply(checked_product(transform.shape),
+                   int64_t{64} * complex_bytes(transform.precision));
   require(0 <= threads && threads <= kMostThreads, "threads must be from 0 to {}, not {}",
           kMostThreads, threads);
   if (transform.precision == Precision::float64 && !device.has_float64) {

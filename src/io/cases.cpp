@@ -28,7 +28,8 @@ Case parse_case(std::map<std::string, std::string> cells) {
   require(std::set<std::string>{"c2c", "r2c", "c2r", "conv"}.contains(parsed.kind),
           "kind \"{}\" is not c2c, r2c, c2r or conv", cells["kind"]);
   if (!cells["batch"].empty()) parsed.batch = positive_number(cells["batch"]);
-  require(parsed.batch > 0, "batch \"{}\" is not a positive whole number in plain digits", cells["batch"]);
+  require(parsed.batch > 0, "batch \"{}\" is not a positive whole number in plain digits",
+          cells["batch"]);
   return parsed;
 }
 
@@ -43,7 +44,8 @@ fft::Transform Case::transform() const {
 }
 
 std::string Case::name() const {
-  return fmt::format("{} f{} {}, batch {}", kind, 8 * real_bytes(precision), fmt::join(shape, "x"), batch);
+  return fmt::format("{} f{} {}, batch {}", kind, 8 * real_bytes(precision), fmt::join(shape, "x"),
+                     batch);
 }
 
 std::vector<Case> read_cases(const std::filesystem::path& path) {
@@ -65,14 +67,16 @@ std::vector<std::int64_t> parse_shape(const std::string& text) {
   for (size_t start = 0, end = 0; start < letters.size(); start = end + 1) {
     end = letters.find('x', start);
     shape.push_back(positive_number(std::string_view(letters).substr(start, end - start)));
-    require(shape.back() > 0, "shape \"{}\" is not positive whole numbers joined by x, such as 1080x1920", text);
+    require(shape.back() > 0,
+            "shape \"{}\" is not positive whole numbers joined by x, such as 1080x1920", text);
   }
   return shape;
 }
 
 Precision parse_precision(const std::string& text) {
   const std::string name = lower_case(text);
-  if (std::set<std::string>{"f32", "float32", "single", "complex64"}.contains(name)) return Precision::float32;
+  if (std::set<std::string>{"f32", "float32", "single", "complex64"}.contains(name))
+    return Precision::float32;
   require(std::set<std::string>{"f64", "float64", "double", "complex128"}.contains(name),
           "precision \"{}\" is not f32 or f64", text);
   return Precision::float64;

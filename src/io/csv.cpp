@@ -14,7 +14,8 @@ constexpr size_t kLargestFile = 16 << 20;
 
 std::string trimmed(const std::string& text) {
   const size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
+  return first == std::string::npos ? ""
+                                    : text.substr(first, text.find_last_not_of(" \t") - first + 1);
 }
 
 // Takes one record, as RFC 4180 has it, off the front of the text.
@@ -34,7 +35,8 @@ std::vector<std::string> take_record(std::string_view& text, char separator, int
     if (letter == '"' && quoted && text.starts_with('"')) {
       cells.back() += letter;
       text.remove_prefix(1);
-    } else if (letter == '"' && (quoted || cells.back().find_first_not_of(' ') == std::string::npos)) {
+    } else if (letter == '"' &&
+               (quoted || cells.back().find_first_not_of(' ') == std::string::npos)) {
       quoted = !quoted;
     } else if (letter == separator && !quoted) {
       cells.emplace_back();
@@ -49,10 +51,12 @@ std::vector<std::string> take_record(std::string_view& text, char separator, int
 std::string read_text(const std::filesystem::path& path) {
   std::ifstream file = open_input(path);
   std::string text;
-  for (std::istreambuf_iterator<char> it(file), end; it != end && text.size() <= kLargestFile; ++it) {
+  for (std::istreambuf_iterator<char> it(file), end; it != end && text.size() <= kLargestFile;
+       ++it) {
     text += *it;
   }
-  require(text.size() <= kLargestFile, "{} is past the limit of {} MiB", path.string(), kLargestFile >> 20);
+  require(text.size() <= kLargestFile, "{} is past the limit of {} MiB", path.string(),
+          kLargestFile >> 20);
   require(text.find('\0') == std::string::npos, "{} is not UTF-8 text; save it as CSV in UTF-8",
           path.string());
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
@@ -60,7 +64,8 @@ std::string read_text(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::vector<CsvRow> read_csv(const std::filesystem::path& path, const std::vector<std::string>& columns) {
+std::vector<CsvRow> read_csv(const std::filesystem::path& path,
+                             const std::vector<std::string>& columns) {
   const std::string contents = read_text(path);
   for (const char separator : {',', ';', '\t'}) {
     std::string_view text = contents;
@@ -72,7 +77,9 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path, const std::vecto
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
       if (names.empty()) {
         std::transform(cells.begin(), cells.end(), cells.begin(), lower_case);
-        const auto is_named = [&](const auto& name) { return std::count(cells.begin(), cells.end(), name) > 0; };
+        const auto is_named = [&](const auto& name) {
+          return std::count(cells.begin(), cells.end(), name) > 0;
+        };
         if (std::all_of(columns.begin(), columns.end(), is_named)) names = cells;
       } else if (!cells.empty()) {
         require(cells.size() <= names.size(), "{}:{}: {} cells stand under {} column names",
@@ -86,7 +93,8 @@ std::vector<CsvRow> read_csv(const std::filesystem::path& path, const std::vecto
     }
     if (!names.empty()) return rows;
   }
-  fail(ErrorKind::invalid_input, "{}: no line names the columns {}", path.string(), fmt::join(columns, ", "));
+  fail(ErrorKind::invalid_input, "{}: no line names the columns {}", path.string(),
+       fmt::join(columns, ", "));
 }
 
 std::string csv_cell(const std::string& text) {

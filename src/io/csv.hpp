@@ -14,7 +14,8 @@ struct CsvRow {
 
 // Reads the rows below the first line that names all of `columns`, with whichever of comma,
 // semicolon and tab that line uses. Empty rows and lines that start with # are passed over.
-std::vector<CsvRow> read_csv(const std::filesystem::path& path, const std::vector<std::string>& columns);
+std::vector<CsvRow> read_csv(const std::filesystem::path& path,
+                             const std::vector<std::string>& columns);
 
 // Text as a cell, quoted where need be, that a spreadsheet will not take for a formula.
 std::string csv_cell(const std::string& text);

@@ -11,10 +11,12 @@ namespace undula::io {
 
 inline std::ifstream open_input(const std::filesystem::path& path) {
   std::error_code ignored;
-  require(!std::filesystem::is_directory(path, ignored), "cannot read {}: it is a folder", path.string());
+  require(!std::filesystem::is_directory(path, ignored), "cannot read {}: it is a folder",
+          path.string());
   std::ifstream file(path, std::ios::binary);
   const int cause = errno;
-  require(file.is_open(), "cannot read {}: {}", path.string(), std::generic_category().message(cause));
+  require(file.is_open(), "cannot read {}: {}", path.string(),
+          std::generic_category().message(cause));
   return file;
 }
 

@@ -62,7 +62,8 @@ struct StoredType {
 template <class Stored, class T = double, bool kComplex = false>
 StoredType stored() {
   return {(kComplex ? 2 : 1) * static_cast<int>(sizeof(Stored)),
-          sizeof(T) == 4 ? Precision::float32 : Precision::float64, read_numbers<Stored, T, kComplex>};
+          sizeof(T) == 4 ? Precision::float32 : Precision::float64,
+          read_numbers<Stored, T, kComplex>};
 }
 
 StoredType type_named(const std::string& name) {
@@ -78,7 +79,8 @@ StoredType type_named(const std::string& name) {
   require(bare != "f16" && bare != "c32",
           "it holds long doubles, which would lose digits; save it as float64 or complex128");
   const auto found = kTypes.find(bare);
-  require(found != kTypes.end(), "it holds values of type '{}', which are not numbers", name.substr(0, 40));
+  require(found != kTypes.end(), "it holds values of type '{}', which are not numbers",
+          name.substr(0, 40));
   return found->second;
 }
 
@@ -89,7 +91,8 @@ ComplexArray read_array(std::istream& stream, const std::filesystem::path& path)
   const int64_t needed = checked_multiply(count, type.bytes);
   // Checked before any memory is taken. A pipe has no size, and shows its end when it is read.
   std::error_code is_pipe;
-  const auto present = static_cast<int64_t>(std::filesystem::file_size(path, is_pipe)) - stream.tellg();
+  const auto present =
+      static_cast<int64_t>(std::filesystem::file_size(path, is_pipe)) - stream.tellg();
   require(is_pipe || present >= needed,
           "the file is truncated: shape ({}) needs {} bytes of data, and there are {}",
           fmt::join(header.shape, ", "), needed, present);
@@ -126,8 +129,8 @@ ComplexArray read_npy(const std::filesystem::path& path) {
 }
 
 void write_npy(const std::filesystem::path& path, const ComplexArray& array) {
-  const NpyHeader header{array.precision == Precision::float32 ? "<c8" : "<c16", array.fortran_order,
-                         array.shape};
+  const NpyHeader header{array.precision == Precision::float32 ? "<c8" : "<c16",
+                         array.fortran_order, array.shape};
   write_file(path, {format_npy_header(header),
                     {runtime::host_address<char>(array.data.pointer()),
                      static_cast<size_t>(array.data.bytes())}});

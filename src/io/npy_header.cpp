@@ -113,9 +113,10 @@ NpyHeader read_npy_header(std::istream& stream) {
 
 std::string format_npy_header(const NpyHeader& header) {
   constexpr int64_t kPreamble = 10;
-  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                                 header.type, header.fortran_order ? "True" : "False",
-                                 fmt::join(header.shape, ", "), header.shape.size() == 1 ? "," : "");
+  std::string text =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}{}), }}", header.type,
+                  header.fortran_order ? "True" : "False", fmt::join(header.shape, ", "),
+                  header.shape.size() == 1 ? "," : "");
   const int64_t length = round_up(kPreamble + std::ssize(text) + 1, 64) - kPreamble;
   text.resize(length - 1, ' ');
   return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length % 256) +

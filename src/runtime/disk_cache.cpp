@@ -60,7 +60,9 @@ std::optional<fs::path> private_folder(Shelf shelf, bool create) {
   return folder;
 }
 
-std::string file_name(std::string_view key) { return fmt::format("{:016x}.undula", fingerprint(key)); }
+std::string file_name(std::string_view key) {
+  return fmt::format("{:016x}.undula", fingerprint(key));
+}
 
 }  // namespace
 
@@ -114,7 +116,8 @@ void cache_trim(Shelf shelf, std::uintmax_t bytes) {
   for (fs::directory_iterator it(*folder, error), end; !error && it != end; it.increment(error)) {
     // Only our own files go: entries, and what a killed writer left behind.
     const fs::path& path = it->path();
-    if (path.extension() != ".undula" && !path.filename().string().starts_with(".undula-")) continue;
+    if (path.extension() != ".undula" && !path.filename().string().starts_with(".undula-"))
+      continue;
     std::error_code gone;
     const std::uintmax_t size = it->file_size(gone);
     if (!gone) entries.emplace_back(it->last_write_time(gone), size, path);

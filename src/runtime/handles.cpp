@@ -29,8 +29,9 @@ Buffer::Buffer(const Device& device, std::int64_t bytes) : device_(device), byte
   void* memory = bytes <= info.memory_bytes ? device.driver().allocate(bytes) : nullptr;
   if (memory == nullptr) {
     constexpr double kMebibyte = 1 << 20;
-    fail(ErrorKind::out_of_memory, "out of memory on {}: {:.0f} MiB more are not to be had of {:.0f}",
-         info.id, static_cast<double>(bytes) / kMebibyte,
+    fail(ErrorKind::out_of_memory,
+         "out of memory on {}: {:.0f} MiB more are not to be had of {:.0f}", info.id,
+         static_cast<double>(bytes) / kMebibyte,
          static_cast<double>(info.memory_bytes) / kMebibyte);
   }
   memory_ = {memory, [device](void* held) { device.driver().release(held); }};

@@ -42,8 +42,8 @@ std::shared_ptr<Driver> open_by_name(std::string_view id) {
     if (ordinal >= std::ssize(listed)) {
       fail(ErrorKind::device, "the last device of this kind is {}", listed.back().id);
     }
-    auto driver = (cuda ? runtime::open_cuda_device : runtime::open_opencl_device)(ordinal,
-                                                                                   listed[ordinal]);
+    auto driver =
+        (cuda ? runtime::open_cuda_device : runtime::open_opencl_device)(ordinal, listed[ordinal]);
     return opened[full_id] = std::move(driver);
   } catch (const Error& error) {
     fail(error.kind(), "device {} cannot be used: {}", full_id, error.what());

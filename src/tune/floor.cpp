@@ -33,7 +33,8 @@ codegen::Kernel copy_kernel(int threads, int each) {
 std::vector<runtime::Work> copies(const Device& device, DevicePointer to, DevicePointer from,
                                   int64_t bytes, int cpu_threads) {
   runtime::Driver& driver = device.driver();
-  std::vector<runtime::Work> ways{[=, &driver](void* stream) { driver.copy(to, from, bytes, stream); }};
+  std::vector<runtime::Work> ways{
+      [=, &driver](void* stream) { driver.copy(to, from, bytes, stream); }};
   if (device.info().backend == Backend::cpu) {
     if (cpu_threads == 1) return ways;
     ways.emplace_back([=, &driver](void* /*stream*/) {

@@ -20,7 +20,8 @@ double penalty(double error) {
 double loss(std::span<const double> weights, const std::vector<double>& start,
             const std::vector<Sample>& samples) {
   double sum = 0;
-  for (size_t i = 0; i < start.size(); ++i) sum += kPull * std::pow(std::log(weights[i] / start[i]), 2);
+  for (size_t i = 0; i < start.size(); ++i)
+    sum += kPull * std::pow(std::log(weights[i] / start[i]), 2);
   std::vector<double> errors;
   for (size_t first = 0, last = 0; first < samples.size(); first = last) {
     errors.clear();

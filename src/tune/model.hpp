@@ -15,7 +15,8 @@ struct Model {
   std::vector<std::string> labels;
   std::vector<double> weights;
 
-  static Model from(std::string name, std::initializer_list<std::pair<const char*, double>> entries);
+  static Model from(std::string name,
+                    std::initializer_list<std::pair<const char*, double>> entries);
 };
 
 // The model with the weights that were saved for this device in place of its own, if there are any.

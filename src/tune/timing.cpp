@@ -45,8 +45,8 @@ void fill_with_random(const Device& device, const Buffer& buffer) {
   }
   buffer.upload(std::as_bytes(std::span(numbers)));
   for (std::int64_t filled = 4 * std::ssize(numbers); filled > 0 && filled < bytes; filled *= 2) {
-    device.driver().copy(buffer.pointer() + filled, buffer.pointer(), std::min(filled, bytes - filled),
-                         nullptr);
+    device.driver().copy(buffer.pointer() + filled, buffer.pointer(),
+                         std::min(filled, bytes - filled), nullptr);
   }
   synchronize(device);
 }

@@ -46,7 +46,8 @@ class Emulator final : public runtime::HostDriver {
  private:
   class Interpreted final : public runtime::Function {
    public:
-    Interpreted(codegen::Kernel kernel, Emulator& device) : kernel_(std::move(kernel)), device_(device) {}
+    Interpreted(codegen::Kernel kernel, Emulator& device)
+        : kernel_(std::move(kernel)), device_(device) {}
 
     void launch(std::int64_t groups, std::span<const runtime::Argument> arguments,
                 void* /*stream*/) const override {
@@ -64,9 +65,10 @@ class Emulator final : public runtime::HostDriver {
       std::vector<Word> scalars;
       for (; next != arguments.end(); ++next) {
         const auto* single = std::get_if<float>(&*next);
-        scalars.push_back(std::holds_alternative<Word>(*next)
-                              ? std::get<Word>(*next)
-                              : std::bit_cast<Word>(single != nullptr ? *single : std::get<double>(*next)));
+        scalars.push_back(
+            std::holds_alternative<Word>(*next)
+                ? std::get<Word>(*next)
+                : std::bit_cast<Word>(single != nullptr ? *single : std::get<double>(*next)));
       }
       ensure(groups % kernel_.shape.cluster == 0, "a launch is of whole clusters");
       for (std::int64_t cluster = 0; cluster < groups / kernel_.shape.cluster; ++cluster) {
@@ -127,6 +129,8 @@ DeviceInfo small_opencl_limits() {
           .local_bytes_per_unit = 16 << 10};
 }
 
-Device emulated_device(const DeviceInfo& limits) { return Device(std::make_shared<Emulator>(limits)); }
+Device emulated_device(const DeviceInfo& limits) {
+  return Device(std::make_shared<Emulator>(limits));
+}
 
 }  // namespace undula::test

@@ -23,7 +23,8 @@ void OnEachDevice::SetUp() {
     return;
   }
   for (const DeviceInfo& info : devices()) {
-    if (info.id.starts_with(kind.substr(0, kind.find('_'))) && info.is_gpu != kind.ends_with("cpu")) {
+    if (info.id.starts_with(kind.substr(0, kind.find('_'))) &&
+        info.is_gpu != kind.ends_with("cpu")) {
       device_.emplace(info.id);
       return;
     }

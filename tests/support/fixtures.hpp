@@ -22,7 +22,9 @@ inline const std::vector<std::string> kRealDevices{"cpu", "cuda", "opencl_gpu", 
 inline const std::vector<std::string> kAllDevices{"cpu",        "cuda",          "opencl_gpu",
                                                   "opencl_cpu", "emulated_h100", "emulated_small"};
 
-inline std::string device_label(const testing::TestParamInfo<std::string>& info) { return info.param; }
+inline std::string device_label(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
 
 // An empty cache folder for the life of this object.
 class FreshCache {
@@ -42,8 +44,9 @@ class FreshCache {
 
 // Matches a call that throws an Error of this kind, whose message has `text` in it.
 inline auto fails_with(ErrorKind kind, const std::string& text) {
-  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::kind, kind),
-                                               testing::Property(&Error::what, testing::HasSubstr(text))));
+  return testing::Throws<Error>(
+      testing::AllOf(testing::Property(&Error::kind, kind),
+                     testing::Property(&Error::what, testing::HasSubstr(text))));
 }
 
 }  // namespace undula::test

@@ -61,12 +61,14 @@ class Cluster {
         case Op::load:
         case Op::store:
         case Op::prefetch:
-          if (instruction.op == Op::load) values_[id].assign(size_t{1} * count_ * instruction.width, 0);
+          if (instruction.op == Op::load)
+            values_[id].assign(size_t{1} * count_ * instruction.width, 0);
           for (const int t : active) access(instruction, t, values_[id]);
           break;
         default:
           values_[id].resize(count_);
-          for (const int t : active) values_[id][t] = checked(instruction, evaluate(instruction, t));
+          for (const int t : active)
+            values_[id][t] = checked(instruction, evaluate(instruction, t));
       }
     }
     return id;
@@ -111,7 +113,8 @@ class Cluster {
       case Op::thread_index: return t % kernel_.shape.threads;
       case Op::group_index: return now_.cluster * kernel_.shape.cluster + t / kernel_.shape.threads;
       case Op::add: return is_real ? rounded(i.type, real(at(0)) + real(at(1))) : at(0) + at(1);
-      case Op::multiply: return is_real ? rounded(i.type, real(at(0)) * real(at(1))) : at(0) * at(1);
+      case Op::multiply:
+        return is_real ? rounded(i.type, real(at(0)) * real(at(1))) : at(0) * at(1);
       case Op::negate: return rounded(i.type, -real(at(0)));
       case Op::fma: return rounded(i.type, std::fma(real(at(0)), real(at(1)), real(at(2))));
       case Op::divide: return at(0) / at(1);
@@ -137,8 +140,8 @@ class Cluster {
     const int size = codegen::size_of(i.type);
     const Word bytes = i.op == Op::prefetch ? static_cast<Word>(i.constant) : Word{size} * i.width;
     const Word offset = region.offset + operand(i, codegen::kIndex, t) * size;
-    expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}", offset,
-           region.bytes, memory.name);
+    expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}",
+           offset, region.bytes, memory.name);
     if (i.op == Op::prefetch) return;
     expect(offset % bytes == 0, "misaligned: byte {} of {}", offset, memory.name);
     const bool writes = i.op == Op::store;
@@ -153,13 +156,17 @@ class Cluster {
       if (writes) single = static_cast<float>(real(word));
       void* const held = size == 4 ? static_cast<void*>(&single) : &word;
       std::memcpy(writes ? place : held, writes ? held : place, size);
-      if (!writes) loaded[size_t{1} * part * count_ + t] = size == 4 ? rounded(i.type, single) : checked(i, word);
+      if (!writes)
+        loaded[size_t{1} * part * count_ + t] =
+            size == 4 ? rounded(i.type, single) : checked(i, word);
     }
   }
 
   Region shared_region(const Instruction& i, int t) {
-    const Word owner = i.operands[codegen::kOwner] == kAbsent ? now_.group : operand(i, codegen::kOwner, t);
-    expect(0 <= owner && owner < kernel_.shape.cluster, "out of bounds: group {} of the cluster", owner);
+    const Word owner =
+        i.operands[codegen::kOwner] == kAbsent ? now_.group : operand(i, codegen::kOwner, t);
+    expect(0 <= owner && owner < kernel_.shape.cluster, "out of bounds: group {} of the cluster",
+           owner);
     if (owner != now_.group) {
       expect(now_.waits > 0, "a group may not have started when another uses its memory");
       last_remote_ = now_.arrivals;

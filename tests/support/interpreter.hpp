@@ -18,7 +18,8 @@ struct Region {
 // Reals are held as the bits of a double.
 using Word = std::int64_t;
 
-// Runs all threads of one cluster in step. `regions` has an entry for each of the kernel's memories.
+// Runs all threads of one cluster in step. `regions` has an entry for each of the kernel's
+// memories.
 void interpret(const codegen::Kernel& kernel, std::span<const Region> regions,
                std::span<const Word> scalars, std::int64_t cluster);
 

@@ -10,7 +10,7 @@ namespace undula::test {
 // Who touches memory, and how far the barriers had got by then.
 struct Moment {
   std::int64_t cluster = -1;  // Negative for the time before the launch.
-  int group = 0;   // Within the cluster.
+  int group = 0;              // Within the cluster.
   int thread = 0;
   int barriers = 0;
   int arrivals = 0;
@@ -20,8 +20,7 @@ struct Moment {
     if (cluster < 0) return true;
     if (cluster != now.cluster) return false;
     if (arrivals < now.waits) return true;
-    return group == now.group &&
-           (thread == now.thread || barriers < now.barriers);
+    return group == now.group && (thread == now.thread || barriers < now.barriers);
   }
 };
 
@@ -37,8 +36,8 @@ class RaceDetector {
       Word& word = words_[i];
       if (!word.write.comes_before(now) ||
           (writes && !(word.first_read.comes_before(now) && word.last_read.comes_before(now)))) {
-        fail(ErrorKind::internal, "race: a barrier is missing before thread {} {} byte {}", now.thread,
-             writes ? "writes" : "reads", offset);
+        fail(ErrorKind::internal, "race: a barrier is missing before thread {} {} byte {}",
+             now.thread, writes ? "writes" : "reads", offset);
       }
       if (writes) {
         word = {now, {}, {}};

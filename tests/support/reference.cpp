@@ -18,9 +18,9 @@ using Exact = std::vector<std::complex<long double>>;
 
 bool is_transformed(const fft::Transform& transform, size_t d) {
   const auto rank = static_cast<int>(transform.shape.size());
-  return !transform.axes || std::any_of(transform.axes->begin(), transform.axes->end(), [&](int axis) {
-    return (axis + rank) % rank == static_cast<int>(d);
-  });
+  return !transform.axes ||
+         std::any_of(transform.axes->begin(), transform.axes->end(),
+                     [&](int axis) { return (axis + rank) % rank == static_cast<int>(d); });
 }
 
 int64_t length_of(const fft::Transform& transform) {
@@ -44,18 +44,19 @@ void transform_exactly(const fft::Transform& transform, Exact& data) {
   auto* const numbers = reinterpret_cast<fftwl_complex*>(data.data());
   static std::mutex mutex;  // Only FFTW's execution is thread-safe.
   std::unique_lock lock(mutex);
-  fftwl_plan plan = fftwl_plan_guru64_dft(static_cast<int>(axes.size()), axes.data(),
-                                          static_cast<int>(batch.size()), batch.data(), numbers,
-                                          numbers, inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
+  fftwl_plan plan = fftwl_plan_guru64_dft(
+      static_cast<int>(axes.size()), axes.data(), static_cast<int>(batch.size()), batch.data(),
+      numbers, numbers, inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
   lock.unlock();
   fftwl_execute(plan);
   lock.lock();
   fftwl_destroy_plan(plan);
   lock.unlock();
   const auto length = static_cast<long double>(length_of(transform));
-  const long double divisor = transform.norm == fft::Norm::ortho ? std::sqrt(length)
-                              : transform.norm == (inverse ? fft::Norm::backward : fft::Norm::forward) ? length
-                                                                                                       : 1;
+  const long double divisor =
+      transform.norm == fft::Norm::ortho                                       ? std::sqrt(length)
+      : transform.norm == (inverse ? fft::Norm::backward : fft::Norm::forward) ? length
+                                                                               : 1;
   for (auto& value : data) value /= divisor;
 }
 
@@ -68,7 +69,8 @@ struct Layout {
     for (size_t d = shape.size(); d-- > 0;) {
       const int64_t inner = std::ssize(places);
       const int64_t stride = strides.empty() ? inner : strides[d];
-      for (int64_t i = inner; i < inner * shape[d]; ++i) places.push_back(places[i - inner] + stride);
+      for (int64_t i = inner; i < inner * shape[d]; ++i)
+        places.push_back(places[i - inner] + stride);
     }
     const int64_t lowest = *std::min_element(places.begin(), places.end());
     for (int64_t& place : places) place -= lowest;
@@ -128,15 +130,17 @@ double measured_error(const fft::Transform& transform, const Device& device, con
                                                    : pooled_error<double>(transform, device, run);
 }
 
-double share_of_bound(const fft::Transform& transform, const Device& device, const fft::Options& options) {
+double share_of_bound(const fft::Transform& transform, const Device& device,
+                      const fft::Options& options) {
   const fft::Plan plan(transform, device, options);
   const auto run = [&](DevicePointer in, DevicePointer out) { plan.execute(in, out); };
   return measured_error(transform, device, run) / error_bound(transform);
 }
 
 std::string describe(const fft::Transform& t) {
-  return fmt::format("f{} shape ({}) axes ({}) strides ({}) to ({}){}{} norm {}", 8 * real_bytes(t.precision),
-                     fmt::join(t.shape, ","), fmt::join(t.axes.value_or(std::vector<int>()), ","),
+  return fmt::format("f{} shape ({}) axes ({}) strides ({}) to ({}){}{} norm {}",
+                     8 * real_bytes(t.precision), fmt::join(t.shape, ","),
+                     fmt::join(t.axes.value_or(std::vector<int>()), ","),
                      fmt::join(t.input_strides, ","), fmt::join(t.output_strides, ","),
                      t.direction == fft::Direction::inverse ? " inverse" : "",
                      t.in_place ? " in place" : "", static_cast<int>(t.norm));

@@ -17,7 +17,8 @@ using Runner = std::function<void(DevicePointer in, DevicePointer out)>;
 double measured_error(const fft::Transform& transform, const Device& device, const Runner& run);
 
 // That error for the default plan, as a share of the bound.
-double share_of_bound(const fft::Transform& transform, const Device& device, const fft::Options& options = {});
+double share_of_bound(const fft::Transform& transform, const Device& device,
+                      const fft::Options& options = {});
 
 std::string describe(const fft::Transform& transform);
 

@@ -38,7 +38,7 @@ enum Amount : size_t {
 int level_of(int64_t bytes, const DeviceInfo& device) {
   // A virtual machine reports the last cache of its whole host.
   const int64_t last = std::min<int64_t>(device.cache_bytes, 32 << 20);
-  return bytes <= device.local_bytes_per_group ? 0
+  return bytes <= device.local_bytes_per_group  ? 0
          : bytes <= device.local_bytes_per_unit ? 1
          : 4 * bytes <= 3 * last                ? 2
                                                 : 3;
@@ -61,12 +61,14 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   const Shape shape(problem, schedule, lanes);
   const auto tiles = static_cast<double>(ceil_div(shape.tiles, schedule.threads));
   const double rows = tiles * static_cast<double>(shape.rows);
-  const double points = static_cast<double>(problem.points()) / static_cast<double>(shape.tiles) * tiles;
+  const double points =
+      static_cast<double>(problem.points()) / static_cast<double>(shape.tiles) * tiles;
   const int64_t row_bytes = int64_t{lanes} * complex_bytes(problem.precision);
   const int level = level_of(problem, schedule.threads, device);
   const int64_t across = shape.across < problem.rank() ? problem.dimensions[shape.across].size : 1;
   const int64_t full_tiles = across / lanes;
-  const double full = static_cast<double>(full_tiles) / static_cast<double>(ceil_div(across, lanes));
+  const double full =
+      static_cast<double>(full_tiles) / static_cast<double>(ceil_div(across, lanes));
   Demand demand{};
   double sweeps = 0;  // Over the tile.
 
@@ -74,7 +76,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   const int registers = device.vector_bytes == 32 ? 16 : 32;
   for (size_t s = 0; s < schedule.radices.size(); ++s) {
     const int radix = schedule.radices[s];
-    demand[kOperations] += directions * rows * (1.0 * butterfly_operations(radix) / radix + (s > 0 ? 4 : 0));
+    demand[kOperations] +=
+        directions * rows * (1.0 * butterfly_operations(radix) / radix + (s > 0 ? 4 : 0));
     demand[kButterflyRows] += directions * rows * (1 + 2.0 / radix);
     demand[kSpilledRows] += directions * rows * std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
     sweeps += directions;
@@ -86,7 +89,9 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
       const bool splits = may_split && bytes > kLargestWholeTwiddleBytes;
       demand[kMultipliedRows] += splits ? 2 * rows : rows;
       sweeps += splits ? 2 : 1;
-      if (!splits) add_traffic(demand, level_of(2 * bytes, device), points * complex_bytes(problem.precision) / 2);
+      if (!splits)
+        add_traffic(demand, level_of(2 * bytes, device),
+                    points * complex_bytes(problem.precision) / 2);
     };
     for (const Lookup& lookup : factors.lookups) count_table(lookup.table.padded, false);
     for (const Twiddle& twiddle : factors.twiddles) count_table(twiddle.n, true);
@@ -111,7 +116,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
       demand[kPairedRows] += rows * share;
     }
     add_traffic(demand, level, points * share * complex_bytes(problem.precision));
-    const int64_t pitch = shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
+    const int64_t pitch =
+        shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
     if (route != Route::along && pitch > 2 * row_bytes) {
       if (level > 0) demand[kLevel2Jumps + level - 1] += rows * share;
       if (pitch % 2048 == 0 && shape.rows > 8) demand[kAliasedRows] += rows * share;
@@ -152,7 +158,8 @@ Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device)
   demand[kPasses] = 1;
   demand[kOperations] = directions * rows * 2.5 * std::log2(static_cast<double>(problem.length()));
   demand[kButterflyRows] = directions * rows;
-  add_traffic(demand, level_of(problem, 1, device), static_cast<double>(problem.bytes()) / problem.threads);
+  add_traffic(demand, level_of(problem, 1, device),
+              static_cast<double>(problem.bytes()) / problem.threads);
   return demand;
 }
 
@@ -163,27 +170,27 @@ double price(const Demand& demand, std::span<const double> weights) {
 // Nanoseconds for one of each amount, fitted to a Zen 5 core.
 tune::Model default_model() {
   return tune::Model::from("fft cpu", {
-      {"pass", 8},
-      {"call", 2},
-      {"fork", 1500},
-      {"operation", 0.09},
-      {"butterfly row", 0.3},
-      {"spilled row", 0.5},
-      {"paired row", 0.4},
-      {"copied row", 0.7},
-      {"transposed row", 1.2},
-      {"multiplied row", 0.7},
-      {"single point", 0.7},
-      {"tile byte in level 2", 0.006},
-      {"tile byte beyond", 0.02},
-      {"level 2 byte", 0.004},
-      {"level 3 byte", 0.012},
-      {"memory byte", 0.03},
-      {"level 2 jump", 0.2},
-      {"level 3 jump", 1.5},
-      {"memory jump", 6},
-      {"aliased row", 1},
-  });
+                                          {"pass", 8.17},
+                                          {"call", 3.96},
+                                          {"fork", 1.29e+03},
+                                          {"operation", 0.114},
+                                          {"butterfly row", 0.251},
+                                          {"spilled row", 1.96},
+                                          {"paired row", 0.0207},
+                                          {"copied row", 1.24},
+                                          {"transposed row", 0.837},
+                                          {"multiplied row", 0.581},
+                                          {"single point", 0.903},
+                                          {"tile byte in level 2", 0.00197},
+                                          {"tile byte beyond", 0.02},
+                                          {"level 2 byte", 0.000394},
+                                          {"level 3 byte", 0.00256},
+                                          {"memory byte", 0.00694},
+                                          {"level 2 jump", 0.104},
+                                          {"level 3 jump", 0.806},
+                                          {"memory jump", 19.4},
+                                          {"aliased row", 1.63},
+                                      });
 }
 
 }  // namespace undula::fft::cpu

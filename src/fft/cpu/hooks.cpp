@@ -58,9 +58,10 @@ void Mover<T>::move(T* array, TilePosition position, int lanes, T* tile) const {
     some = std::min(some, rows_below(room));
   }
   if (whole > 0) {
-    const auto kernel = route_ == Route::along ? (kStore ? kernels_.store_along : kernels_.load_along)
-                        : kStore               ? kernels_.store_across
-                                               : kernels_.load_across;
+    const auto kernel = route_ == Route::along
+                            ? (kStore ? kernels_.store_along : kernels_.load_along)
+                        : kStore ? kernels_.store_across
+                                 : kernels_.load_across;
     kernel(start(array, position), tile,
            {address_.row_step, address_.lane_step, imaginary_, whole, lanes, places_.data()});
   }
@@ -79,7 +80,8 @@ void Mover<T>::move_singly(T* array, TilePosition position, int lanes, T* tile, 
   for (int64_t row = first_row; row < last_row; ++row) {
     for (int lane = 0; lane < lanes; ++lane) {
       const int64_t permuted =
-          source_ ? permuted_[first_source + row * source_->row_step + lane * source_->lane_step] : 0;
+          source_ ? permuted_[first_source + row * source_->row_step + lane * source_->lane_step]
+                  : 0;
       const auto within_tile = [&](const TileIndex& index) {
         return row * index.row_step + lane * index.lane_step + permuted * index.mapped;
       };

@@ -66,7 +66,8 @@ class TilePass final : public Pass {
       : shape_(problem, schedule, vector_lanes(problem.precision)),
         threads_(schedule.threads),
         tile_bytes_(tile_bytes(problem, shape_.lanes)),
-        transforms_across_(shape_.across < problem.rank() ? problem.dimensions[shape_.across].size : 1) {
+        transforms_across_(shape_.across < problem.rank() ? problem.dimensions[shape_.across].size
+                                                          : 1) {
     const auto& radices = schedule.radices;
     const auto times = time_order(shape_.rows);
     const auto frequencies = frequency_order(radices);
@@ -130,7 +131,8 @@ class TilePass final : public Pass {
     if (filter_) {
       before_filter_->run(std::exchange(from, nullptr), tile, nullptr);
       if (bypass_) {
-        bypass_->apply(arguments, position, lanes, tile, tile + 2 * shape_.lanes * shape_.rows, *filter_);
+        bypass_->apply(arguments, position, lanes, tile, tile + 2 * shape_.lanes * shape_.rows,
+                       *filter_);
       } else {
         filter_->apply(position, tile);
       }
@@ -156,7 +158,8 @@ class TilePass final : public Pass {
 }  // namespace
 
 int vector_lanes(Precision precision) {
-  return precision == Precision::float32 ? tile_kernels<float>().lanes : tile_kernels<double>().lanes;
+  return precision == Precision::float32 ? tile_kernels<float>().lanes
+                                         : tile_kernels<double>().lanes;
 }
 
 int64_t tile_bytes(const Problem& problem, int lanes) {

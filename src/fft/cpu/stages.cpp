@@ -51,12 +51,17 @@ Stage<T> make_stage(const Digits& digits, size_t s, int64_t lanes,
   const Variant variant{reads && in.imaginary == 1, writes && out.imaginary == 1, s > 0};
   Stage<T> stage{find_among<T>(variant, static_cast<int>(radix),
                                std::make_integer_sequence<int, kVariants.size()>()),
-                 {}, {}, {}, in.imaginary, out.imaginary};
+                 {},
+                 {},
+                 {},
+                 in.imaginary,
+                 out.imaginary};
 
   // A backward butterfly is a forward one with its outputs in reverse.
   for (int64_t i = 0; i < radix; ++i) stage.offsets.push_back(i * from.steps[s] * in.row_step);
   for (int64_t i = 0; i < radix; ++i) {
-    stage.offsets.push_back((settings.backward ? (radix - i) % radix : i) * to.steps[s] * out.row_step);
+    stage.offsets.push_back((settings.backward ? (radix - i) % radix : i) * to.steps[s] *
+                            out.row_step);
   }
 
   std::vector<size_t> order(digits.sizes.size());

@@ -90,7 +90,8 @@ class CpuTarget final : public Target {
     const Shape shape(leaf.problem, schedule, vector_lanes(leaf.problem.precision));
     return fmt::format(
         "{}, {} in, {} out{}",
-        schedule.radices.empty() ? "a copy" : fmt::format("radix {}", fmt::join(schedule.radices, " ")),
+        schedule.radices.empty() ? "a copy"
+                                 : fmt::format("radix {}", fmt::join(schedule.radices, " ")),
         kRoutes.at(static_cast<size_t>(shape.in)), kRoutes.at(static_cast<size_t>(shape.out)),
         schedule.threads > 1 ? fmt::format(", {} threads", schedule.threads) : "");
   }

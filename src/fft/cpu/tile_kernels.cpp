@@ -80,7 +80,8 @@ HWY_INLINE void move_square(T* memory, T* tile, const long* places, int64_t lane
     return kPairs ? tile + places[i / 2] + i % 2 * kWidth<T> : tile + places[i];
   };
   if constexpr (kStore) {
-    const auto row = [&](int i) HWY_ATTR { return hn::Load(d, place(kWhole || i < count ? i : 0)); };
+    const auto row = [&](int i)
+                         HWY_ATTR { return hn::Load(d, place(kWhole || i < count ? i : 0)); };
     transpose(d, row, [&](int lane, hn::Vec<Tag<T>> numbers) HWY_ATTR {
       if (kWhole) return hn::StoreU(numbers, d, memory + lane * lane_step);
       if (lane < lanes) store_first(d, numbers, memory + lane * lane_step, count);

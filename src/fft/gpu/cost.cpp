@@ -33,8 +33,9 @@ enum Amount : size_t {
   kClusterBarriers,
   kClusterSpan,  // The units that a cluster covers.
   kSpilledWords,
-  kCrowding,  // How far shared memory has squeezed the level 1 cache.
+  kCrowding,
   kCodeSize,
+  kPrefetches,
 };
 
 // Nanoseconds for one of each, or plain ratios.
@@ -62,6 +63,7 @@ enum Weight : size_t {
   kSerialShare,
   kWarpsToFill,
   kOverlap,
+  kPrefetchedShare,  // Of the wait for memory that is left.
 };
 
 constexpr int kSectorBytes = 32;
@@ -129,17 +131,19 @@ class Counter {
     }
 
     const double warps = std::ceil(schedule_.threads / warp_);
-    const int registers = runtime::registers_per_thread(device_, schedule_.threads, schedule_.resident);
+    const int registers =
+        runtime::registers_per_thread(device_, schedule_.threads, schedule_.resident);
     const double shared = stages.size() == 1 ? 0 : tile_.points * point_bytes_ / halves();
     demand_[kGroupsPerUnit] = static_cast<double>(tiles * tile_.cluster) / device_.units;
     demand_[kResident] = schedule_.resident;
     demand_[kWarps] = warps;
     demand_[kClusterSpan] = tile_.cluster > 1 ? 1.0 * tile_.cluster / schedule_.resident : 0;
-    demand_[kSpilledWords] = warps * static_cast<double>(stages.size()) *
-                             std::max(0, registers_needed(problem_, tile_, schedule_.threads) - registers);
-    demand_[kCrowding] = std::max(
-        0.0, shared * schedule_.resident / static_cast<double>(device_.local_bytes_per_unit) - 0.6);
+    demand_[kSpilledWords] =
+        warps * static_cast<double>(stages.size()) *
+        std::max(0, registers_needed(problem_, tile_, schedule_.threads) - registers);
+    demand_[kCrowding] = crowding(device_, static_cast<int64_t>(shared), schedule_.resident);
     demand_[kCodeSize] = (demand_[kSingleOperations] + demand_[kDoubleOperations]) / warps;
+    demand_[kPrefetches] = schedule_.prefetch ? 1 : 0;
     return demand_;
   }
 
@@ -159,7 +163,8 @@ class Counter {
   void count_port(const Port& port, const Stage& stage, Domain domain, Amount runs) {
     const double share = stored_share(problem_, port);
     const double bytes = tile_.points * point_bytes_ * filled_ * share;
-    const int64_t tile_run = tile_.run(stage, port, domain, true) * complex_bytes(problem_.precision);
+    const int64_t tile_run =
+        tile_.run(stage, port, domain, true) * complex_bytes(problem_.precision);
     const double warp_run =
         std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * point_bytes_;
     const double accesses = visits(stage) * tile_.radix(stage) * share;
@@ -178,7 +183,8 @@ class Counter {
     if (port.permutation) {
       demand_[kGlobalAccesses] += 2 * accesses;
       demand_[kSingleOperations] += 8 * accesses;
-      if (stage.action == Action::copy) demand_[kSharedAccesses] += 2 * accesses * rows_per_access();
+      if (stage.action == Action::copy)
+        demand_[kSharedAccesses] += 2 * accesses * rows_per_access();
     }
   }
 
@@ -193,7 +199,8 @@ class Counter {
       demand_[kCachedBytes] += tile_.points * point_bytes_ * share * std::min(1.0, bytes / 65536);
     }
     const auto twiddles = static_cast<double>(factors.twiddles.size());
-    demand_[real_] += twiddles * (7 * products + visits(stage) * exact_terms(radix) * kRootOperations);
+    demand_[real_] +=
+        twiddles * (7 * products + visits(stage) * exact_terms(radix) * kRootOperations);
   }
 
   void count_stage(const Stage& stage) {
@@ -219,7 +226,8 @@ class Counter {
   }
 
   void count_exchange(const Stage& writer, const Stage& reader) {
-    const double accesses = visits(writer) * tile_.radix(writer) + visits(reader) * tile_.radix(reader);
+    const double accesses =
+        visits(writer) * tile_.radix(writer) + visits(reader) * tile_.radix(reader);
     demand_[kSharedAccesses] += accesses * rows_per_access();
     demand_[kSingleOperations] += accesses * halves();
     if (writer.spread == reader.spread) {
@@ -253,7 +261,17 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
     const int spare = radix > 13 && radix % 2 == 1 && is_prime(radix) ? radix / 2 : radix / 8;
     most = std::max(most, words * (points + spare));
   }
-  return most + 14 + 3 * words + (problem.filter ? 2 * words : 0);
+  const bool computes_roots =
+      !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
+  return most + 14 + 3 * words + (problem.filter ? 4 * words : 0) +
+         (computes_roots ? 3 * words * words / 2 : 0);
+}
+
+double crowding(const DeviceInfo& device, int64_t shared_bytes, int resident) {
+  // Shared memory comes out of that cache in large steps.
+  const double share = (1.03 * static_cast<double>(shared_bytes) + 1024) * resident /
+                       static_cast<double>(device.local_bytes_per_unit);
+  return share > 0.86 ? 1 : share > 0.72 ? 0.25 : 0;
 }
 
 Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile& tile,
@@ -261,14 +279,11 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile
   return Counter(problem, schedule, tile, device).count();
 }
 
-Demand least_demand(const Problem& problem, const DeviceInfo& device) {
-  constexpr double kMany = 1024;
-  Demand demand{};
-  demand[kGroupsPerUnit] = demand[kResident] = demand[kWarps] = kMany;
-  demand[home_of(problem, device)] =
-      (stored_share(problem, problem.in) + stored_share(problem, problem.out)) *
-      static_cast<double>(problem.bytes()) / device.units / kMany;
-  return demand;
+double least_seconds(const Problem& problem, const DeviceInfo& device, std::span<const double> w) {
+  const double bytes = (stored_share(problem, problem.in) + stored_share(problem, problem.out)) *
+                       static_cast<double>(problem.bytes());
+  const double each = w[home_of(problem, device) == kMemoryBytes ? kPerMemoryByte : kPerCachedByte];
+  return 1e-9 * (w[kLaunch] + std::max(w[kLatency], bytes * each / device.units));
 }
 
 double price(const Demand& d, std::span<const double> w) {
@@ -278,19 +293,21 @@ double price(const Demand& d, std::span<const double> w) {
   // The last wave is not full, and groups that started together drift apart.
   const double waves = rounds <= 1 ? 1 : (rounds + std::ceil(rounds)) / 2;
   const double in_memory = d[kMemoryBytes] > 0 ? 1 : 0.25;
-  const double memory = d[kMemoryBytes] * w[kPerMemoryByte] + d[kCachedBytes] * w[kPerCachedByte] +
-                        in_memory * (d[kReadRuns] * w[kPerReadRun] + d[kWriteRuns] * w[kPerWriteRun] +
-                                     d[kRaggedRuns] * w[kPerRaggedRun]);
+  const double memory =
+      d[kMemoryBytes] * w[kPerMemoryByte] + d[kCachedBytes] * w[kPerCachedByte] +
+      in_memory * (d[kReadRuns] * w[kPerReadRun] + d[kWriteRuns] * w[kPerWriteRun] +
+                   d[kRaggedRuns] * w[kPerRaggedRun]);
   // Long code does not stay in the instruction cache.
   const double arithmetic =
       (d[kSingleOperations] * w[kPerSingle] + d[kDoubleOperations] * w[kPerDouble]) *
       (1 + d[kCodeSize] * w[kPerCodeSize]);
-  const double accesses = d[kSharedAccesses] * w[kPerSharedAccess] +
-                          d[kGlobalAccesses] * w[kPerGlobalAccess] +
-                          d[kSpilledWords] * w[kPerSpilledWord] + d[kRemoteBytes] * w[kPerRemoteByte];
+  const double accesses =
+      d[kSharedAccesses] * w[kPerSharedAccess] + d[kGlobalAccesses] * w[kPerGlobalAccess] +
+      d[kSpilledWords] * w[kPerSpilledWord] + d[kRemoteBytes] * w[kPerRemoteByte];
   const double alone =
       w[kLatency] + d[kBarriers] * w[kPerBarrier] + d[kClusterBarriers] * w[kPerClusterBarrier] +
-      (d[kMemoryBytes] + d[kCachedBytes]) * w[kPerByteAlone] * (1 + d[kCrowding] * w[kPerCrowding]) +
+      (d[kMemoryBytes] + d[kCachedBytes]) * w[kPerByteAlone] *
+          (1 + d[kCrowding] * w[kPerCrowding]) * (d[kPrefetches] > 0 ? w[kPrefetchedShare] : 1) +
       (arithmetic + accesses) * w[kSerialShare] * (1 + w[kWarpsToFill] / d[kWarps]);
   const double lost = 1 + d[kClusterSpan] * w[kPerClusterSpan];
   const double power = 1 + w[kOverlap];
@@ -304,31 +321,18 @@ double price(const Demand& d, std::span<const double> w) {
 
 // Fitted to an H100.
 tune::Model default_model() {
-  return tune::Model::from("fft gpu", {
-      {"launch", 1000},
-      {"latency", 900},
-      {"memory byte", 0.0435},
-      {"cached byte", 0.02},
-      {"byte alone", 0.012},
-      {"read run", 0.5},
-      {"write run", 0.5},
-      {"ragged run", 1},
-      {"single operation", 0.17},
-      {"double operation", 0.32},
-      {"shared access", 0.6},
-      {"global access", 0.6},
-      {"barrier", 30},
-      {"remote byte", 0.02},
-      {"cluster barrier", 500},
-      {"cluster span", 0.02},
-      {"spilled word", 0.5},
-      {"crowding", 1},
-      {"code size", 2e-5},
-      {"group", 60},
-      {"serial share", 0.8},
-      {"warps to fill", 4},
-      {"overlap", 3},
-  });
+  return tune::Model::from(
+      "fft gpu",
+      {
+          {"launch", 1.23e+03},        {"latency", 86.3},        {"memory byte", 0.0449},
+          {"cached byte", 0.0124},     {"byte alone", 0.0115},   {"read run", 0.396},
+          {"write run", 0.148},        {"ragged run", 0.131},    {"single operation", 0.135},
+          {"double operation", 0.281}, {"shared access", 0.142}, {"global access", 0.911},
+          {"barrier", 71.6},           {"remote byte", 0.0411},  {"cluster barrier", 561},
+          {"cluster span", 0.0652},    {"spilled word", 0.414},  {"crowding", 2.59},
+          {"code size", 8.61e-05},     {"group", 90.7},          {"serial share", 0.543},
+          {"warps to fill", 1.22},     {"overlap", 2.02},        {"prefetched share", 0.254},
+      });
 }
 
 }  // namespace undula::fft::gpu

@@ -11,11 +11,15 @@ namespace undula::fft::gpu {
 // An estimate of the registers that a thread needs so as not to spill.
 int registers_needed(const Problem& problem, const Tile& tile, int threads);
 
+// From 0 to 1, how far shared memory squeezes the level 1 cache, through which all loads pass.
+double crowding(const DeviceInfo& device, int64_t shared_bytes, int resident);
+
 Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile& tile,
                     const DeviceInfo& device);
 
-// The demand of one launch that moves a problem's points and does nothing else.
-Demand least_demand(const Problem& problem, const DeviceInfo& device);
+// The time of one launch that moves a problem's points and does nothing else.
+double least_seconds(const Problem& problem, const DeviceInfo& device,
+                     std::span<const double> weights);
 
 double price(const Demand& demand, std::span<const double> weights);
 

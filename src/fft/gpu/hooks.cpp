@@ -45,7 +45,20 @@ MemoryRef Hooks::array(Binding::Role role, const std::string& name) {
 
 MemoryRef Hooks::constants(Type type, std::function<std::vector<std::byte>()> contents) {
   bindings_.push_back({Binding::Role::constants, std::move(contents)});
-  return builder_.memory(fmt::format("table{}", bindings_.size()), Space::table, type);
+  const MemoryRef table =
+      builder_.memory(fmt::format("table{}", bindings_.size()), Space::table, type);
+  binding_of_[table.slot] = static_cast<int>(bindings_.size()) - 1;
+  return table;
+}
+
+MemoryRef Hooks::current(MemoryRef table) {
+  if (!is_on_way_back_) return table;
+  const auto [entry, is_new] = renamed_.try_emplace(table.slot);
+  if (is_new) {
+    entry->second = constants(type_, {});
+    bindings_.back().same_as = binding_of_[table.slot];
+  }
+  return entry->second;
 }
 
 Value Hooks::evaluate(const Index& index, const std::vector<Value>& at, Value permuted) const {
@@ -161,7 +174,7 @@ void Hooks::multiply(const Port& port, const Line& line, std::vector<Complex>& v
       // Points that are not in memory need no factor, and those that never are cost nothing.
       const Value guard = place(port, {}, line, i, {}).guard;
       const Value index = evaluate(table.index, line.point(i), {});
-      values[i] = values[i] * codegen::load_complex({table.memory, index, guard});
+      values[i] = values[i] * codegen::load_complex({current(table.memory), index, guard});
     }
   }
   for (const Twiddle& twiddle : port.factors.twiddles) {
@@ -187,7 +200,8 @@ void Hooks::filter(const Line& line, Value is_active, std::vector<Complex>& valu
 }
 
 Complex Hooks::tabulated_root(Value k, int64_t count, int64_t multiple, int64_t n) {
-  if (multiple == 0 || count == 1) return {builder_.constant(type_, 1), builder_.constant(type_, 0)};
+  if (multiple == 0 || count == 1)
+    return {builder_.constant(type_, 1), builder_.constant(type_, 0)};
   if (!root_rows_) {
     root_rows_ = std::make_shared<std::vector<std::array<int64_t, 3>>>();
     roots_memory_ = constants(type_, [rows = root_rows_, precision = problem_.precision] {
@@ -204,7 +218,7 @@ Complex Hooks::tabulated_root(Value k, int64_t count, int64_t multiple, int64_t 
   auto row = root_rows_->begin();
   for (; row != root_rows_->end() && *row != wanted; ++row) offset += row->front();
   if (row == root_rows_->end()) root_rows_->push_back(wanted);
-  return codegen::load_complex({roots_memory_, (k + offset) * 2});
+  return codegen::load_complex({current(roots_memory_), (k + offset) * 2});
 }
 
 }  // namespace undula::fft::gpu

@@ -13,6 +13,7 @@ struct Binding {
   enum class Role { in, out, bypass_in, bypass_out, constants };
   Role role;
   std::function<std::vector<std::byte>()> contents{};
+  int same_as = -1;  // In place of contents, an earlier binding.
 };
 
 // Points that differ along one dimension only, at even distances.
@@ -41,6 +42,10 @@ class Hooks {
   void multiply(const Port& port, const Line& line, std::vector<Complex>& values);
   void filter(const Line& line, Value is_active, std::vector<Complex>& values);
 
+  // On a convolution's way back, tables go by other names. A compiler would otherwise keep all that
+  // it read on the way out in registers until then.
+  void turn_back(bool is_on_way_back) { is_on_way_back_ = is_on_way_back; }
+
   // The source at which a port's permutation takes the value position + 1.
   Value unpermuted(const Port& port, Value position);
   // exp(-2 pi i k multiple / n) for 0 <= k < count, from a table.
@@ -52,7 +57,9 @@ class Hooks {
     Index index;
   };
 
-  codegen::MemoryRef constants(codegen::Type type, std::function<std::vector<std::byte>()> contents);
+  codegen::MemoryRef constants(codegen::Type type,
+                               std::function<std::vector<std::byte>()> contents);
+  codegen::MemoryRef current(codegen::MemoryRef table);
   Value evaluate(const Index& index, const std::vector<Value>& at, Value permuted) const;
   Value permute(const Port& port, const std::vector<Value>& at, Value guard);
   codegen::Place place(const Port& port, codegen::MemoryRef memory, const Line& line, int i,
@@ -68,6 +75,9 @@ class Hooks {
   codegen::MemoryRef bypass_in_, bypass_out_, roots_memory_;
   std::shared_ptr<std::vector<std::array<int64_t, 3>>> root_rows_;
   std::map<Lookup, Constant> lookups_;
+  bool is_on_way_back_ = false;
+  std::map<int, codegen::MemoryRef> renamed_;
+  std::map<int, int> binding_of_;  // By the slot of a memory.
   std::map<std::pair<const Port*, bool>, codegen::MemoryRef> permutations_;
 };
 

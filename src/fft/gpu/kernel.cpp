@@ -44,11 +44,13 @@ class TileEmitter {
     const size_t last = stages.size() - (schedule_.stage_out ? 2 : 1);
     std::vector<Item> items = items_of(stages.front(), problem_.in);
     for (Item& item : items) load(stages.front(), item);
+    if (schedule_.prefetch) prefetch();
     for (size_t s = 0; s < stages.size(); ++s) {
       const Stage& stage = stages[s];
       const bool is_final = s + 1 == stages.size();
       if (!is_final && stage.spread != stages[s + 1].spread) builder_.cluster_arrive();
       for (Item& item : items) {
+        hooks_.turn_back(stage.action == Action::backward);
         if (s == first) hooks_.multiply(problem_.in, line(stage, item, Domain::time), item.values);
         transform(stage, item);
         if (s == last) {
@@ -79,8 +81,8 @@ class TileEmitter {
       const int64_t tiles = ceil_div(size, extent);
       if (d == slowest && !problem_.hooks_depend_on(d)) {
         origin_[d] = rest * extent;
-        if (extent == 1) continue;
-        limits_[d] = builder_.argument("count", codegen::Type::integer, {.low = 1});
+        count_ = builder_.argument("count", codegen::Type::integer, {.low = 1});
+        if (extent > 1) limits_[d] = count_;
         result_.scalars.push_back(size);
       } else {
         origin_[d] = (d == slowest ? minimum(rest, tiles - 1) : rest % tiles) * extent;
@@ -88,6 +90,18 @@ class TileEmitter {
         if (size % extent != 0) limits_[d] = builder_.integer(size);
       }
     }
+  }
+
+  // Far enough ahead to hide memory's latency, and near enough that the cache keeps it.
+  void prefetch() {
+    constexpr int64_t kBytesAhead = 3 << 20;
+    const int unit = real_bytes(problem_.precision);
+    const int64_t pitch = problem_.in.address.steps[0];
+    const int64_t extent = tile_.extents[0];
+    const int64_t share = extent * pitch / tile_.cluster;
+    const Value first = origin_[0] + round_up(ceil_div(kBytesAhead, pitch * unit), extent);
+    const Value guard = both(equal(builder_.thread_index(), 0), first + extent < count_);
+    builder_.prefetch({in_, first * pitch + rank_ * share, guard}, static_cast<int>(share * unit));
   }
 
   // `port` is the one that the stage uses, if it is a copy.
@@ -186,6 +200,7 @@ class TileEmitter {
       hooks_.filter(line(stage, item, Domain::frequency), item.is_active, item.values);
     }
     if (stage.action != Action::forward) {
+      hooks_.turn_back(true);
       item.values = butterfly(item.values, true);
       turn(true);
     }
@@ -198,8 +213,8 @@ class TileEmitter {
     const int element_bytes = width * real_bytes(problem_.precision);
     const SharedLayout layout = choose_layout(tile_, writer, reader, element_bytes,
                                               static_cast<int>(shared_bytes_ / element_bytes));
-    const MemoryRef shared =
-        builder_.shared_memory(codegen::real_type(problem_.precision), int64_t{layout.size} * width);
+    const MemoryRef shared = builder_.shared_memory(codegen::real_type(problem_.precision),
+                                                    int64_t{layout.size} * width);
     const bool remote = writer.spread != reader.spread;
     const auto place = [&](const Stage& stage, const Item& item, int i) {
       Place where{shared, builder_.integer(0)};
@@ -259,6 +274,7 @@ class TileEmitter {
   Hooks hooks_;
   MemoryRef in_, out_;
   Value rank_;                 // Of this group in its cluster.
+  Value count_;                // The size of the slowest batch dimension.
   std::vector<Value> origin_;  // Of the tile, in each dimension.
   std::vector<Value> limits_;  // Present for the dimensions that a tile can overhang.
   bool shared_is_in_use_ = false;

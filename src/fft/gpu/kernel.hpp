@@ -14,7 +14,8 @@ struct GeneratedKernel {
   int64_t groups = 0;
 };
 
-GeneratedKernel generate(const Problem& problem, const Schedule& schedule, const DeviceInfo& device);
+GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
+                         const DeviceInfo& device);
 
 // The shared memory that a group may have if `resident` are to fit a unit.
 int64_t shared_budget(const DeviceInfo& device, int resident);

@@ -15,6 +15,7 @@ void visit_settings(auto& schedule, const auto& visit) {
   visit(schedule.stage_in);
   visit(schedule.stage_out);
   visit(schedule.in_halves);
+  visit(schedule.prefetch);
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ std::vector<int64_t> Schedule::encode() const {
 Schedule Schedule::decode(const std::vector<int64_t>& parameters) {
   Schedule schedule;
   size_t next = 0;
-  visit_settings(schedule, [&]<class T>(T& setting) { setting = static_cast<T>(parameters[next++]); });
+  visit_settings(schedule,
+                 [&]<class T>(T& setting) { setting = static_cast<T>(parameters[next++]); });
   for (; next < parameters.size(); next += 2) {
     schedule.butterflies.push_back(
         {static_cast<size_t>(parameters[next]), static_cast<int>(parameters[next + 1])});
@@ -50,6 +52,7 @@ std::string Schedule::describe() const {
   if (stage_in) text += ", staged in";
   if (stage_out) text += ", staged out";
   if (in_halves) text += ", in halves";
+  if (prefetch) text += ", prefetching";
   return text;
 }
 

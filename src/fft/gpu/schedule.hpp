@@ -26,6 +26,7 @@ struct Schedule {
   bool stage_in = false;
   bool stage_out = false;
   bool in_halves = false;  // Real parts are exchanged first, then imaginary parts.
+  bool prefetch = false;   // Each group asks for the input of a later one to be brought into cache.
 
   std::vector<int64_t> encode() const;
   static Schedule decode(const std::vector<int64_t>& parameters);

@@ -15,6 +15,7 @@ using Sequence = std::vector<Butterflies>;
 
 constexpr int kLargestCompositeRadix = 32;
 constexpr int kMostGroupsPerUnit = 32;
+constexpr int kMostGroupsPrefetching = 6;  // More than these hide latency by themselves.
 constexpr int kMostLanes = 1024;
 constexpr int kSpillAllowance = 8;  // The estimate of registers errs on the high side.
 
@@ -158,17 +159,35 @@ class Search {
       schedule_.in_halves = in_halves;
       for (int resident = most; resident > best_whole; --resident) {
         const int registers = runtime::registers_per_thread(device_, threads, resident);
-        if (shared > shared_budget(device_, resident) || registers < needed - kSpillAllowance) continue;
+        if (shared > shared_budget(device_, resident) || registers < needed - kSpillAllowance)
+          continue;
         schedule_.resident = resident;
-        recipes_.push_back({.solver = "on-chip",
-                            .parameters = schedule_.encode(),
-                            .demand = count_demand(problem_, schedule_, tile, device_)});
-        if (registers >= needed || resident == 1) {
+        offer(tile, false);
+        if (resident <= kMostGroupsPrefetching && can_prefetch()) offer(tile, true);
+        if (registers >= needed && crowding(device_, shared, resident) < 1) {
           best_whole = resident;
           break;
         }
       }
     }
+  }
+
+  // The tiles must follow one another through a large array.
+  bool can_prefetch() const {
+    if (!device_.has_bulk_copies || problem_.bytes() < device_.cache_bytes ||
+        problem_.axes().size() + 1 != problem_.rank() || problem_.dimensions[0].transformed) {
+      return false;
+    }
+    const int64_t pitch = problem_.in.address.steps[0];
+    return !problem_.hooks_depend_on(0) && pitch * schedule_.lanes >= 1024 &&
+           pitch <= 2 * problem_.length() + 2;
+  }
+
+  void offer(const Tile& tile, bool prefetch) {
+    schedule_.prefetch = prefetch;
+    recipes_.push_back({.solver = "on-chip",
+                        .parameters = schedule_.encode(),
+                        .demand = count_demand(problem_, schedule_, tile, device_)});
   }
 
   const Problem& problem_;

@@ -15,7 +15,9 @@ class KernelPass final : public Pass {
     for (const Binding& binding : generated.bindings) {
       roles_.push_back(binding.role);
       if (binding.contents) tables_.emplace_back(device, binding.contents());
-      arguments_.emplace_back(binding.contents ? tables_.back().pointer() : DevicePointer());
+      arguments_.push_back(binding.contents       ? tables_.back().pointer()
+                           : binding.same_as >= 0 ? arguments_[binding.same_as]
+                                                  : DevicePointer());
     }
     arguments_.insert(arguments_.end(), generated.scalars.begin(), generated.scalars.end());
   }
@@ -41,12 +43,13 @@ class KernelPass final : public Pass {
 class GpuTarget final : public Target {
  public:
   explicit GpuTarget(const Device& device)
-      : Target(device,
-               {.largest_radix = kLargestPrimeRadix,
-                .comfortable_bytes = std::min<int64_t>(8192, device.info().local_bytes_per_group / 8),
-                .line_bytes = 128,
-                .has_passes_of_any_rank = true},
-               tune::fitted(default_model(), device.info())) {}
+      : Target(
+            device,
+            {.largest_radix = kLargestPrimeRadix,
+             .comfortable_bytes = std::min<int64_t>(8192, device.info().local_bytes_per_group / 8),
+             .line_bytes = 128,
+             .has_passes_of_any_rank = true},
+            tune::fitted(default_model(), device.info())) {}
 
   std::vector<Recipe> leaves(const Problem& problem) const override {
     return on_chip(problem, device().info());
@@ -55,7 +58,7 @@ class GpuTarget final : public Target {
   Demand streaming(const Problem& /*problem*/, const Step& /*chunks*/) const override { return {}; }
 
   double least_seconds(const Problem& problem) const override {
-    return Target::price(least_demand(problem, device().info()));
+    return gpu::least_seconds(problem, device().info(), model().weights);
   }
 
   double price(const Demand& demand, std::span<const double> weights) const override {

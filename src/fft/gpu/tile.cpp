@@ -81,9 +81,9 @@ std::optional<Tile> Tile::make(const Problem& problem, const Schedule& schedule)
     const bool loads = &stage == &tile.stages.front();
     const bool stores = !loads && &stage == &tile.stages.back();
     const Port& port = stores ? problem.out : problem.in;
-    const Domain domain = stores                                      ? problem.output_domain()
+    const Domain domain = stores                                     ? problem.output_domain()
                           : !loads && stage.action == Action::filter ? Domain::frequency
-                                                                      : Domain::time;
+                                                                     : Domain::time;
     stage.order.reserve(tile.digits.size());
     for (int i = 0; i < std::ssize(tile.digits); ++i) {
       if (i != stage.line) stage.order.push_back(i);
@@ -99,8 +99,8 @@ std::optional<Tile> Tile::make(const Problem& problem, const Schedule& schedule)
 int64_t Tile::run(const Stage& stage, const Port& port, Domain domain, bool with_line) const {
   if (port.permutation && stage.action != Action::copy) {
     // Only lanes that the permutation leaves alone can still be neighbours.
-    const bool has_lanes = !stage.order.empty() &&
-                           port.address.steps[digits[stage.order.front()].dimension] == 2;
+    const bool has_lanes =
+        !stage.order.empty() && port.address.steps[digits[stage.order.front()].dimension] == 2;
     return has_lanes ? digits[stage.order.front()].size : 1;
   }
   int64_t length = 1;
@@ -120,7 +120,8 @@ int64_t Tile::run(const Stage& stage, const Port& port, Domain domain, bool with
 
 int64_t Tile::count(const Problem& problem) const {
   int64_t tiles = 1;
-  for (size_t d = 0; d < problem.rank(); ++d) tiles *= ceil_div(problem.dimensions[d].size, extents[d]);
+  for (size_t d = 0; d < problem.rank(); ++d)
+    tiles *= ceil_div(problem.dimensions[d].size, extents[d]);
   return tiles;
 }
 

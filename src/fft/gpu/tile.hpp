@@ -43,7 +43,9 @@ struct Tile {
   // Nothing, if the digits cannot be shared out evenly among the cluster.
   static std::optional<Tile> make(const Problem& problem, const Schedule& schedule);
 
-  int radix(const Stage& stage) const { return stage.line == kNoDigit ? 1 : digits[stage.line].size; }
+  int radix(const Stage& stage) const {
+    return stage.line == kNoDigit ? 1 : digits[stage.line].size;
+  }
   int items(const Stage& stage) const { return points / radix(stage); }
   // How many values of a digit one group sees.
   int local_size(const Stage& stage, int digit) const {

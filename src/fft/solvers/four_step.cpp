@@ -33,7 +33,8 @@ std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, in
 }  // namespace
 
 // With n = n1 n2 (Cooley and Tukey, 1965; Bailey, 1990):
-//   X[k1 + n1 k2] = sum over i2 of w_n2^(i2 k2) w_n^(i2 k1) sum over i1 of w_n1^(i1 k1) x[n2 i1 + i2]
+//   X[k1 + n1 k2] = sum over i2 of w_n2^(i2 k2) w_n^(i2 k1) sum over i1 of w_n1^(i1 k1) x[n2 i1 +
+//   i2]
 // Slower axes share the first pass and faster axes the second.
 std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
   const Traits& traits = target.traits();

@@ -28,7 +28,11 @@ enum class Attribute : int {
   cluster_launch = 120,
 };
 
-enum class FunctionAttribute : int { dynamic_shared_bytes = 8, allow_large_clusters = 14 };
+enum class FunctionAttribute : int {
+  dynamic_shared_bytes = 8,
+  shared_percent = 9,
+  allow_large_clusters = 14
+};
 
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;

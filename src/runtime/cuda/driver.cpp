@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <array>
 
 #include "codegen/print.hpp"
+#include "core/integers.hpp"
 #include "runtime/backends.hpp"
 #include "runtime/cuda/api.hpp"
 #include "runtime/cuda/compiler.hpp"
@@ -73,7 +75,8 @@ Owned new_event(Handle context, unsigned flags) {
 
 class CudaFunction final : public Function {
  public:
-  CudaFunction(Handle context, const codegen::Kernel& kernel, const std::string& binary)
+  CudaFunction(Handle context, const DeviceInfo& device, const codegen::Kernel& kernel,
+               const std::string& binary)
       : context_(context), shape_(kernel.shape) {
     const Current current(context);
     Handle module = nullptr;
@@ -83,6 +86,15 @@ class CudaFunction final : public Function {
     check(api().set_attribute(function_, FunctionAttribute::dynamic_shared_bytes,
                               static_cast<int>(shape_.shared_bytes)),
           "reserve shared memory");
+    if (shape_.shared_bytes > 0) {
+      // What the resident groups do not need stays with the level 1 cache.
+      const std::int64_t wanted = (shape_.shared_bytes + 1024) * shape_.resident_groups;
+      const auto percent =
+          std::min<std::int64_t>(100, ceil_div(100 * wanted, device.local_bytes_per_unit));
+      check(api().set_attribute(function_, FunctionAttribute::shared_percent,
+                                static_cast<int>(percent)),
+            "divide on-chip memory");
+    }
     if (shape_.cluster > 1) {
       check(api().set_attribute(function_, FunctionAttribute::allow_large_clusters, 1),
             "allow clusters");
@@ -94,8 +106,8 @@ class CudaFunction final : public Function {
     std::array<Address, kMaxArguments> addresses;
     std::array<void*, kMaxArguments> parameters;
     for (size_t i = 0; i < arguments.size(); ++i) {
-      const void* value = std::visit([](const auto& held) -> const void* { return &held; },
-                                     arguments[i]);
+      const void* value =
+          std::visit([](const auto& held) -> const void* { return &held; }, arguments[i]);
       if (const auto* pointer = std::get_if<DevicePointer>(&arguments[i])) {
         value = &(addresses.at(i) = address_of(*pointer));
       }
@@ -227,14 +239,14 @@ class CudaDriver final : public Driver {
  private:
   Compiled build(const codegen::Kernel& kernel, const std::string& source) override {
     std::string binary = compiler().compile(source, capability_);
-    auto function = std::make_shared<CudaFunction>(context_, kernel, binary);
+    auto function = std::make_shared<CudaFunction>(context_, info(), kernel, binary);
     return {std::move(function), std::move(binary)};
   }
 
   std::shared_ptr<const Function> load(const codegen::Kernel& kernel,
                                        const std::string& binary) override {
     try {
-      return std::make_shared<CudaFunction>(context_, kernel, binary);
+      return std::make_shared<CudaFunction>(context_, info(), kernel, binary);
     } catch (const Error&) {
       return nullptr;
     }

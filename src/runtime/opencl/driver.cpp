@@ -55,10 +55,12 @@ std::vector<Handle> usable_devices() {
           "list its devices");
   }
   std::erase_if(found, [](Handle device) {
-    return ask<Count>(device, Query::available) == 0 || ask<Count>(device, Query::has_compiler) == 0;
+    return ask<Count>(device, Query::available) == 0 ||
+           ask<Count>(device, Query::has_compiler) == 0;
   });
-  std::stable_partition(found.begin(), found.end(),
-                        [](Handle device) { return (ask<Flags>(device, Query::type) & kGpu) != 0; });
+  std::stable_partition(found.begin(), found.end(), [](Handle device) {
+    return (ask<Flags>(device, Query::type) & kGpu) != 0;
+  });
   return found;
 }
 
@@ -88,8 +90,8 @@ DeviceInfo describe(Handle device, size_t ordinal) {
       .cache_bytes = static_cast<int64_t>(ask<Flags>(device, Query::cache_bytes)),
       .threads_per_group = static_cast<int>(threads),
       .threads_per_unit = 2048,
-      .registers_per_unit = nvidia ? static_cast<int>(ask<Count>(device, Query::nvidia_registers))
-                                   : 65536,
+      .registers_per_unit =
+          nvidia ? static_cast<int>(ask<Count>(device, Query::nvidia_registers)) : 65536,
       // NVIDIA's compiler keeps a few bytes for itself, and its units hold several groups' worth.
       .local_bytes_per_group = nvidia ? local - 64 : local,
       .local_bytes_per_unit = nvidia ? 4 * local : local,
@@ -226,9 +228,9 @@ class OpenClDriver final : public Driver {
 
   std::string options(const codegen::Kernel& kernel) const override {
     if (!nvidia_) return "-cl-std=CL1.2 -w";
-    return fmt::format("-cl-std=CL1.2 -w -cl-nv-maxrregcount={}",
-                       registers_per_thread(info(), kernel.shape.threads,
-                                            kernel.shape.resident_groups));
+    return fmt::format(
+        "-cl-std=CL1.2 -w -cl-nv-maxrregcount={}",
+        registers_per_thread(info(), kernel.shape.threads, kernel.shape.resident_groups));
   }
 
   Compiled build(const codegen::Kernel& kernel, const std::string& source) override {

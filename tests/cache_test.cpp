@@ -1,0 +1,82 @@
+#include <fstream>
+
+#include "runtime/disk_cache.hpp"
+#include "support/fixtures.hpp"
+#include "support/reference.hpp"
+
+namespace undula::test {
+namespace {
+
+namespace fs = std::filesystem;
+using runtime::cache_read;
+using runtime::cache_write;
+using runtime::Shelf;
+
+void flip_byte(const fs::path& path, std::streamoff position) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const int byte = file.seekg(position).get();
+  file.seekp(position).put(static_cast<char>(byte ^ 1));
+}
+
+TEST(DiskCache, ReadsAnyDamagedEntryAsMissing) {
+  const FreshCache cache;
+  ASSERT_TRUE(cache_write(Shelf::plans, "key", "value"));
+  const fs::path entry = cache.entries().at(0);
+  const auto size = static_cast<std::streamoff>(fs::file_size(entry));
+  for (std::streamoff position = 0; position < size; ++position) {
+    flip_byte(entry, position);
+    EXPECT_EQ(cache_read(Shelf::plans, "key"), std::nullopt) << position;
+    flip_byte(entry, position);
+  }
+  EXPECT_EQ(cache_read(Shelf::plans, "key"), "value");
+  for (std::streamoff length = size - 1; length >= 0; --length) {
+    fs::resize_file(entry, length);
+    EXPECT_EQ(cache_read(Shelf::plans, "key"), std::nullopt) << length;
+  }
+}
+
+TEST(DiskCache, DropsWhatWasUsedLongestAgoAndNoOneElsesFiles) {
+  const FreshCache cache;
+  for (const char* key : {"a", "b", "c"}) cache_write(Shelf::kernels, key, std::string(1000, 'x'));
+  std::ofstream(cache.path() / "kernels" / "notes.txt") << std::string(5000, 'x');
+  for (const fs::path& entry : cache.entries()) {
+    fs::last_write_time(entry, fs::file_time_type::clock::now() - std::chrono::hours(1));
+  }
+  EXPECT_TRUE(cache_read(Shelf::kernels, "a"));
+  runtime::cache_trim(Shelf::kernels, 1500);
+  EXPECT_TRUE(cache_read(Shelf::kernels, "a"));
+  EXPECT_EQ(cache.entries().size(), 2);
+}
+
+TEST(DiskCache, DoesNotTrustAFolderThatOthersCanWriteTo) {
+  const FreshCache cache;
+  cache_write(Shelf::kernels, "key", "value");
+  EXPECT_EQ(fs::status(cache.path() / "kernels").permissions(), fs::perms::owner_all);
+  fs::permissions(cache.path() / "kernels", fs::perms::all);
+  EXPECT_EQ(cache_read(Shelf::kernels, "key"), std::nullopt);
+}
+
+class KernelCache : public OnEachDevice {};
+
+TEST_P(KernelCache, IsReusedAndIsRebuiltWhenDamaged) {
+  const FreshCache cache;
+  const fft::Transform transform{{400, 12}, {{1}}};
+  const auto plan_and_read = [&] {
+    EXPECT_LE(share_of_bound(transform, device()), 1);
+    return cache.entries().at(0);
+  };
+  const fs::path entry = plan_and_read();
+  // A rewritten entry is a new file, which no longer shares this second name.
+  const fs::path second_name = cache.path().string() + "-link";
+  fs::create_hard_link(entry, second_name);
+  EXPECT_TRUE(fs::equivalent(plan_and_read(), second_name));
+  flip_byte(entry, static_cast<std::streamoff>(fs::file_size(entry)) - 100);
+  EXPECT_FALSE(fs::equivalent(plan_and_read(), second_name));
+  fs::remove(second_name);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, KernelCache, testing::Values("cuda", "opencl_gpu", "opencl_cpu"),
+                         device_label);
+
+}  // namespace
+}  // namespace undula::test

@@ -1,0 +1,157 @@
+// Plans that the cost model would not choose must be right too, since measuring may choose them.
+#include <set>
+
+#include "core/jobs.hpp"
+#include "fft/gpu/schedule.hpp"
+#include "fft/planner.hpp"
+#include "fft/program.hpp"
+#include "fft/transform.hpp"
+#include "runtime/cuda/compiler.hpp"
+#include "support/emulator.hpp"
+#include "support/fixtures.hpp"
+#include "support/reference.hpp"
+
+namespace undula::test {
+namespace {
+
+using fft::SolutionPtr;
+using fft::Transform;
+using testing::HasSubstr;
+
+std::vector<Transform> samples() {
+  std::vector<Transform> transforms;
+  const auto add = [&](const std::vector<int64_t>& shape, const std::vector<int>& axes) {
+    const size_t number = transforms.size();
+    transforms.push_back({shape, axes, static_cast<Precision>(number % 3 / 2),
+                          static_cast<fft::Direction>(number % 2), fft::Norm::ortho,
+                          number % 4 == 3});
+  };
+  for (const int64_t n : {16, 60, 37, 139, 256, 1021, 278, 4096}) add({ceil_div(4200, n), n}, {1});
+  for (const int64_t n : {16384, 12289, 10007, 18000}) add({n}, {0});
+  add({3, 139, 21}, {1});
+  add({2, 1024, 9}, {1});
+  add({2, 64, 128}, {1, 2});
+  add({12, 17, 30}, {0, 1, 2});
+  return transforms;
+}
+
+// What makes a plan of another kind, as against the same with other numbers.
+std::string kind_of(const fft::Solution& solution, const fft::Target& target) {
+  std::string kind = describe(solution, target);
+  std::erase_if(kind, [](char letter) { return letter == ' ' || std::isdigit(letter) != 0; });
+  return kind;
+}
+
+// The best plan of each kind, or an even sample of those.
+std::vector<SolutionPtr> of_each_kind(const fft::Problem& problem, const fft::Target& target,
+                                      size_t most) {
+  std::set<std::string> kinds;
+  std::vector<SolutionPtr> all;
+  for (const SolutionPtr& solution : fft::Planner(target).solve(problem, 1000)) {
+    if (kinds.insert(kind_of(*solution, target)).second) all.push_back(solution);
+  }
+  std::vector<SolutionPtr> chosen;
+  for (size_t i = 0; i < std::min(most, all.size()); ++i) {
+    chosen.push_back(all[all.size() - 1 - i * all.size() / std::min(most, all.size())]);
+  }
+  return chosen;
+}
+
+class Schedules : public OnEachDevice {};
+
+TEST_P(Schedules, OfEveryKindAreAccurate) {
+  const auto target = fft::make_target(device());
+  std::vector<std::pair<Transform, SolutionPtr>> trials;
+  std::string seen;
+  for (const Transform& transform : samples()) {
+    const size_t most = GetParam() == "opencl_cpu" ? 1 : GetParam() == "opencl_gpu" ? 4 : 100;
+    for (const auto& solution :
+         of_each_kind(problem_for(transform, device().info(), 2), *target, most)) {
+      trials.emplace_back(transform, solution);
+      seen += describe(*solution, *target);
+    }
+  }
+  run_jobs(trials.size(), [&](size_t i) {
+    const Transform& transform = trials[i].first;
+    const SolutionPtr& solution = trials[i].second;
+    SCOPED_TRACE(describe(*solution, *target));
+    const fft::Program program(solution, *target);
+    const Buffer workspace(device(), solution->workspace_bytes);
+    const auto run = [&](DevicePointer in, DevicePointer out) {
+      program.run({in, out, workspace.pointer()});
+    };
+    EXPECT_LE(measured_error(transform, device(), run), error_bound(transform));
+  });
+  if (GetParam().starts_with("opencl")) return;
+  std::vector<std::string> expected{"four-step", "row-column", "Rader", "Bluestein", "scratch"};
+  if (GetParam() == "cpu") {
+    expected.insert(expected.end(),
+                    {"chunks", "direct", "copied", "transposed", "singly", "threads"});
+  } else {
+    expected.insert(expected.end(), {"staged in", "staged out", "in halves"});
+  }
+  if (device().info().groups_per_cluster > 1) expected.emplace_back("clusters");
+  for (const std::string& feature : expected) EXPECT_THAT(seen, HasSubstr(feature));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Schedules, testing::ValuesIn(kAllDevices), device_label);
+
+// With a small cache, a problem that the emulator can manage counts as large.
+DeviceInfo hopper_with_small_cache() {
+  DeviceInfo limits = hopper_limits();
+  limits.cache_bytes = 1 << 20;
+  return limits;
+}
+
+TEST(Prefetching, StaysInsideTheInput) {
+  const Device device = emulated_device(hopper_with_small_cache());
+  for (const int64_t n : {16384, 8191}) {
+    const Transform transform{{61, n}, {{1}}};
+    EXPECT_THAT(fft::Plan(transform, device).describe(), HasSubstr("prefetching"));
+    EXPECT_LE(share_of_bound(transform, device), 1);
+  }
+}
+
+TEST(Nvrtc, CompilesEveryKindOfSchedule) {
+  std::optional<runtime::cuda::Compiler> compiler;
+  try {
+    compiler.emplace(13);
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  DeviceInfo turing = hopper_limits();
+  turing.groups_per_cluster = 1;
+  turing.has_bulk_copies = false;
+  turing.local_bytes_per_group = turing.local_bytes_per_unit = 64 << 10;
+  std::vector<std::pair<std::string, int>> sources;
+  for (const auto& [limits, capability] :
+       {std::pair{hopper_with_small_cache(), 90}, {turing, 75}}) {
+    const auto target = fft::make_target(emulated_device(limits));
+    auto transforms = samples();
+    transforms.push_back({{64, 16384}, {{1}}});
+    std::set<std::string> kinds;
+    for (const Transform& transform : transforms) {
+      for (const auto& solution : of_each_kind(problem_for(transform, limits, 1), *target, 100)) {
+        for (const fft::Solution* leaf : leaves_of(*solution)) {
+          const auto s = fft::gpu::Schedule::decode(leaf->recipe.parameters);
+          const std::string kind{static_cast<char>(s.cluster > 1),
+                                 static_cast<char>(s.stage_in),
+                                 static_cast<char>(s.stage_out),
+                                 static_cast<char>(s.in_halves),
+                                 static_cast<char>(s.prefetch),
+                                 static_cast<char>(leaf->problem.has_bypass()),
+                                 static_cast<char>(leaf->problem.out.factors.twiddles.size())};
+          if (kinds.insert(kind).second) sources.emplace_back(target->source(*leaf), capability);
+        }
+      }
+    }
+  }
+  EXPECT_GT(sources.size(), 20);
+  run_jobs(sources.size(), [&](size_t i) {
+    EXPECT_THAT(compiler->compile(sources[i].first, sources[i].second),
+                testing::StartsWith("\177ELF"));
+  });
+}
+
+}  // namespace
+}  // namespace undula::test
