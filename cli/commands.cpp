@@ -41,14 +41,10 @@ void transform_file(const Settings& settings) {
                         .direction = direction_of(settings),
                         .norm = settings.norm,
                         .in_place = true,
-                        .input_strides = array.strides(),
-                        .output_strides = array.strides()},
+                        .input = {array.strides()},
+                        .output = {array.strides()}},
                        Device(settings.device), settings.options);
-  if (array.precision == Precision::float32) {
-    plan.execute(array.elements<float>(), array.elements<float>());
-  } else {
-    plan.execute(array.elements<double>(), array.elements<double>());
-  }
+  plan.execute(array.bytes(), array.bytes());
   io::write_npy(settings.output, array);
 }
 

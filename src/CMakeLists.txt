@@ -53,8 +53,10 @@ add_library(undula_objects OBJECT
   tune/store.cpp
   tune/timing.cpp
   fft/calibrate.cpp
+  fft/device_plan.cpp
   fft/cpu/cost.cpp
-  fft/cpu/hooks.cpp
+  fft/cpu/mover.cpp
+  fft/cpu/multiplier.cpp
   fft/cpu/pass.cpp
   fft/cpu/schedule.cpp
   fft/cpu/stages.cpp
@@ -63,24 +65,33 @@ add_library(undula_objects OBJECT
   fft/gpu/cost.cpp
   fft/gpu/hooks.cpp
   fft/gpu/kernel.cpp
+  fft/gpu/parameters.cpp
+  fft/gpu/pass.cpp
+  fft/gpu/ragged.cpp
   fft/gpu/schedule.cpp
   fft/gpu/search.cpp
   fft/gpu/shared_layout.cpp
   fft/gpu/target.cpp
   fft/gpu/tile.cpp
+  fft/host_arrays.cpp
   fft/measure.cpp
   fft/plan.cpp
   fft/planner.cpp
+  fft/port.cpp
   fft/problem.cpp
   fft/program.cpp
   fft/radices.cpp
+  fft/ragged.cpp
   fft/saved_plans.cpp
   fft/solvers/bluestein.cpp
   fft/solvers/chunks.cpp
   fft/solvers/four_step.cpp
   fft/solvers/rader.cpp
+  fft/solvers/real.cpp
+  fft/solvers/real_to_real.cpp
   fft/solvers/row_column.cpp
   fft/solvers/two_passes.cpp
+  fft/solvers/unfused.cpp
   fft/tables.cpp
   fft/target.cpp
   fft/transform.cpp)

@@ -7,10 +7,12 @@ add_executable(undula_tests
   accuracy_test.cpp
   cache_test.cpp
   codegen_test.cpp
+  execution_test.cpp
   main.cpp
   plan_test.cpp
   schedules_test.cpp
   support/emulator.cpp
+  support/exact.cpp
   support/fixtures.cpp
   support/interpreter.cpp
   support/reference.cpp)

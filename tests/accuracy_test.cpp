@@ -4,11 +4,13 @@
 #include <cstdlib>
 #include <mutex>
 #include <numeric>
-#include <random>
+#include <utility>
 
 #include "core/integers.hpp"
 #include "core/jobs.hpp"
 #include "runtime/cpu/targets.hpp"
+#include "support/draws.hpp"
+#include "support/exact.hpp"
 #include "support/fixtures.hpp"
 #include "support/reference.hpp"
 
@@ -19,61 +21,14 @@ using fft::Transform;
 
 bool is_full_sweep() { return std::getenv("UNDULA_FULL_SWEEP") != nullptr; }
 
-class Draws {
- public:
-  explicit Draws(unsigned seed) : random_(seed) {}
-
-  int64_t below(int64_t limit) { return static_cast<int64_t>(random_() % limit); }
-  // Evenly in the logarithm.
-  int64_t between(double low, double high) {
-    return std::llround(low * std::pow(high / low, static_cast<double>(below(10000)) / 10000));
-  }
-  // Powers of two, smooth lengths, primes and arbitrary ones in equal shares.
-  int64_t length(double low, double high) {
-    int64_t n = between(low, high);
-    switch (below(4)) {
-      case 0: return int64_t{1} << std::ilogb(static_cast<double>(n));
-      case 1: return smooth_numbers(n, 2 * n, std::array{2, 3, 5, 7, 11, 13}).front();
-      case 2:
-        while (!is_prime(n)) ++n;
-        return n;
-      default: return n;
-    }
-  }
-  Transform dressed(std::vector<int64_t> shape, std::vector<int> axes) {
-    return {std::move(shape),
-            std::move(axes),
-            static_cast<Precision>(below(2)),
-            static_cast<fft::Direction>(below(2)),
-            static_cast<fft::Norm>(below(4)),
-            below(2) == 0};
-  }
-  // The axes in any order, with gaps, some of them reversed.
-  std::vector<int64_t> strides(const std::vector<int64_t>& shape) {
-    std::vector<size_t> order(shape.size());
-    std::iota(order.begin(), order.end(), 0);
-    for (size_t i = order.size(); i > 1; --i)
-      std::swap(order[i - 1], order[below(static_cast<int64_t>(i))]);
-    std::vector<int64_t> result(shape.size());
-    int64_t stride = below(4) == 0 ? 2 : 1;
-    for (const size_t d : order) {
-      result[d] = below(4) == 0 ? -stride : stride;
-      stride = stride * shape[d] + below(3);
-    }
-    return result;
-  }
-
- private:
-  std::mt19937_64 random_;
-};
-
 void expect_within_bounds(const std::vector<Transform>& transforms, const Device& device) {
   std::mutex mutex;
   std::pair<double, std::string> worst;
   run_jobs(transforms.size(), [&](size_t i) {
     const std::string name = describe(transforms[i]);
     try {
-      const double share = share_of_bound(transforms[i], device, {.threads = i % 3 == 0 ? 3 : 1});
+      const double share =
+          share_of_bound(transforms[i], device, {.threads = i % 3 == 0 ? 3 : 1}, i % 7 == 6);
       EXPECT_LE(share, 1) << name;
       const std::lock_guard lock(mutex);
       worst = std::max(worst, {share, name});
@@ -112,10 +67,69 @@ std::vector<Transform> of_shapes(int count, double most_points, bool strided, Dr
     }
     Transform& transform = transforms.emplace_back(draws.dressed(shape, axes));
     if (!strided) continue;
-    transform.input_strides = draws.strides(shape);
-    transform.output_strides = transform.in_place ? transform.input_strides : draws.strides(shape);
+    transform.input.strides = draws.strides(shape);
+    transform.output.strides = transform.in_place ? transform.input.strides : draws.strides(shape);
   }
   return transforms;
+}
+
+// In place, a real axis is the contiguous one, and its rows are padded to hold half a spectrum.
+void make_kind(Transform& transform, fft::Kind kind, Draws& draws) {
+  if (axes_of(transform).empty()) transform.axes = {{-1}};
+  transform.kind = kind;
+  transform.orthogonal = draws.below(2) == 0;
+  for (const size_t axis : axes_of(transform)) {
+    if (kind == fft::Kind::dct1 && transform.shape[axis] == 1) transform.shape[axis] = 2;
+  }
+  if (!transform.in_place || takes_reals(transform) == gives_reals(transform)) return;
+  transform.in_place = axes_of(transform).back() + 1 == transform.shape.size();
+  if (!transform.in_place) return;
+  const Shape half = natural_shape(transform, false);
+  Shape strides(half.size(), 1);
+  for (size_t d = half.size() - 1; d-- > 0;)
+    strides[d] = strides[d + 1] * half[d + 1] * (d + 2 == half.size() ? 2 : 1);
+  (takes_reals(transform) ? transform.input : transform.output).strides = strides;
+}
+
+fft::Kind kind_number(size_t i) { return static_cast<fft::Kind>(1 + i % 13); }
+
+// Any mixture of what can be fused to a transform.
+void add_hooks(Transform& t, Draws& draws) {
+  const auto sometimes = [&] { return draws.below(3) == 0; };
+  const auto multiplier = [&](const Shape& shape, bool may_be_complex) {
+    fft::Multiplier result{may_be_complex && !sometimes(), Shape(shape.size())};
+    int64_t stride = 1;
+    for (size_t d = shape.size(); d-- > 0;) {
+      if (!sometimes()) result.strides[d] = std::exchange(stride, stride * shape[d]);
+    }
+    return result;
+  };
+  if (t.kind <= fft::Kind::real_to_complex && draws.below(2) == 0)
+    t.spectrum = multiplier(natural_shape(t, false), true);
+  t.in_place = false;
+  t.input = t.output = {};
+  if (sometimes()) t.result = static_cast<fft::Result>(1 + draws.below(2));
+  for (fft::Layout* layout : {&t.input, &t.output}) {
+    const bool is_input = layout == &t.input;
+    const bool is_real = is_input ? takes_reals(t) : gives_reals(t);
+    layout->shape = natural_shape(t, is_real);
+    for (const size_t axis : axes_of(t)) {
+      int64_t& size = layout->shape[axis];
+      if (sometimes())
+        size = is_input && sometimes() ? size + 3 : size - draws.below((size + 1) / 2);
+    }
+    if (sometimes()) layout->strides = draws.strides(layout->shape);
+    if (sometimes()) layout->multiplier = multiplier(layout->shape, !is_real);
+    // Powers of integers would overflow a half.
+    if (t.precision == Precision::float32 && sometimes()) {
+      layout->element = static_cast<Element>(is_input ? 1 + draws.below(5) : 2 + draws.below(4));
+    }
+    if (!is_real && (is_input || t.result == fft::Result::value) && layout->strides.empty() &&
+        sometimes()) {
+      layout->imaginary_offset =
+          (checked_product(layout->shape) + draws.below(3)) * (sometimes() ? -1 : 1);
+    }
+  }
 }
 
 class Accuracy : public OnEachDevice {
@@ -162,6 +176,51 @@ TEST_P(Accuracy, HoldsForAnyStrides) {
   Draws draws(4);
   expect_within_bounds(of_shapes(sample_size() * (is_full_sweep() ? 2 : 1), 1e5, true, draws),
                        device());
+}
+
+TEST_P(Accuracy, HoldsForEveryKindAndLength) {
+  Draws draws(6);
+  std::vector<Transform> transforms;
+  for (int i = 0;
+       i < (is_cpu() || is_emulated() ? 13 * 70 : sample_size() * (is_full_sweep() ? 8 : 2)); ++i) {
+    const int64_t n = i % 10 == 9  ? draws.length(3000, is_emulated() ? 4e4 : 3e5)
+                      : i % 2 == 0 ? 1 + i / 26
+                                   : draws.length(30, 3000);
+    Transform& transform =
+        transforms.emplace_back(draws.dressed({ceil_div(2048, n) + draws.below(3), n}, {1}));
+    make_kind(transform, kind_number(i), draws);
+  }
+  expect_within_bounds(transforms, device());
+}
+
+TEST_P(Accuracy, HoldsForEveryKindInAnyLayout) {
+  Draws draws(7);
+  auto transforms = of_shapes(sample_size() * (is_emulated()     ? 8
+                                               : is_full_sweep() ? 3
+                                                                 : 1),
+                              1e5, false, draws);
+  for (size_t i = 0; i < transforms.size(); ++i) {
+    Transform& t = transforms[i];
+    make_kind(t, kind_number(i % 2 == 0 ? i : i / 2 % 2), draws);
+    if (t.in_place || draws.below(2) == 0) continue;
+    t.input.strides = draws.strides(natural_shape(t, takes_reals(t)));
+    t.output.strides = draws.strides(natural_shape(t, gives_reals(t)));
+  }
+  expect_within_bounds(transforms, device());
+}
+
+TEST_P(Accuracy, HoldsWithWhateverIsFused) {
+  Draws draws(8);
+  auto transforms = of_shapes(sample_size() * (is_emulated()                 ? 16
+                                               : is_cpu() || is_full_sweep() ? 5
+                                                                             : 2),
+                              1e5, false, draws);
+  for (size_t i = 0; i < transforms.size(); ++i) {
+    make_kind(transforms[i], i % 4 == 3 ? kind_number(i / 4) : static_cast<fft::Kind>(i % 4),
+              draws);
+    add_hooks(transforms[i], draws);
+  }
+  expect_within_bounds(transforms, device());
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Accuracy, testing::ValuesIn(kAllDevices), device_label);

@@ -38,10 +38,11 @@ TEST(Plan, RefusesBadTransformsByName) {
   expect_refused({{kHuge + 1}}, "past the limit");
   expect_refused({std::vector<int64_t>(65, 1)}, "past the limit");
   expect_refused({{kHuge, kHuge, kHuge}}, "overflows");
-  expect_refused({.shape = {4, 4}, .input_strides = {1}}, "1 input strides for 2");
-  expect_refused({.shape = {4, 4}, .input_strides = {kHuge * kHuge, 1}}, "overflows");
-  expect_refused({.shape = {4, 4}, .output_strides = {2, 1}}, "overlap");
-  expect_refused({.shape = {4, 4}, .in_place = true, .output_strides = {1, 4}}, "same strides");
+  expect_refused({.shape = {4, 4}, .input = {.strides = {1}}}, "1 input strides for 2");
+  expect_refused({.shape = {4, 4}, .input = {.strides = {kHuge * kHuge, 1}}}, "overflows");
+  expect_refused({.shape = {4, 4}, .output = {.strides = {2, 1}}}, "overlap");
+  expect_refused({.shape = {4, 4}, .in_place = true, .output = {.strides = {1, 4}}},
+                 "same strides");
 }
 
 TEST(Plan, RefusesArraysThatDoNotSuitIt) {
@@ -53,9 +54,9 @@ TEST(Plan, RefusesArraysThatDoNotSuitIt) {
   const auto bad = [](const std::string& text) {
     return fails_with(ErrorKind::invalid_input, text);
   };
-  EXPECT_THAT([&] { plan.execute(all.first(7), all.last(8)); }, bad("input has 7 elements"));
+  EXPECT_THAT([&] { plan.execute(all.first(7), all.last(8)); }, bad("input has 56 bytes"));
   EXPECT_THAT([&] { plan.execute(all.first(8), all.subspan(7, 8)); }, bad("overlap"));
-  EXPECT_THAT([&] { plan.execute(doubles, doubles); }, bad("complex128"));
+  EXPECT_THAT([&] { plan.execute(doubles, doubles); }, bad("numbers of 64 bits"));
   EXPECT_THAT([&] { plan.execute(DevicePointer(), DevicePointer(array.data())); }, bad("null"));
   EXPECT_THAT([&] { in_place.execute(all.first(8), all.last(8)); }, bad("in place"));
 }
@@ -106,7 +107,7 @@ TEST(Plan, ForANewBatchCountHasTheSameKernels) {
 class Plans : public OnEachDevice {};
 
 TEST_P(Plans, TakeHostArraysAndKeepTheirGaps) {
-  const Plan plan({.shape = {4}, .input_strides = {-1}, .output_strides = {2}}, device());
+  const Plan plan({.shape = {4}, .input = {.strides = {-1}}, .output = {.strides = {2}}}, device());
   const Array input{0, 0, 1, 0};
   Array output(7, 9);
   plan.execute(input, output);

@@ -32,6 +32,18 @@ std::vector<Transform> samples() {
   add({2, 1024, 9}, {1});
   add({2, 64, 128}, {1, 2});
   add({12, 17, 30}, {0, 1, 2});
+  for (const fft::Kind kind : {fft::Kind::real_to_complex, fft::Kind::complex_to_real}) {
+    transforms.push_back({.shape = {21, 400}, .axes = {{1}}, .kind = kind});
+    transforms.push_back({.shape = {278, 21}, .axes = {{0}}, .kind = kind});
+    transforms.push_back({.shape = {32768}, .kind = kind});
+    transforms.push_back({.shape = {70, 64}, .kind = kind});
+  }
+  for (const fft::Kind kind : {fft::Kind::complex, fft::Kind::real_to_complex}) {
+    transforms.push_back(
+        {.shape = {3, 60, 96}, .axes = {{1, 2}}, .kind = kind, .spectrum = {{true, {0, 96, 1}}}});
+    transforms.push_back(
+        {.shape = {2, 8192}, .axes = {{1}}, .kind = kind, .spectrum = {{true, {0, 1}}}});
+  }
   return transforms;
 }
 
@@ -77,13 +89,16 @@ TEST_P(Schedules, OfEveryKindAreAccurate) {
     SCOPED_TRACE(describe(*solution, *target));
     const fft::Program program(solution, *target);
     const Buffer workspace(device(), solution->workspace_bytes);
-    const auto run = [&](DevicePointer in, DevicePointer out) {
-      program.run({in, out, workspace.pointer()});
+    const auto run = [&](DevicePointer in, DevicePointer out, const fft::Extras& extras) {
+      const std::array operands{extras.input_multiplier, extras.output_multiplier, extras.spectrum};
+      program.run(
+          {.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
     };
     EXPECT_LE(measured_error(transform, device(), run), error_bound(transform));
   });
   if (GetParam().starts_with("opencl")) return;
-  std::vector<std::string> expected{"four-step", "row-column", "Rader", "Bluestein", "scratch"};
+  std::vector<std::string> expected{"four-step", "row-column", "Rader",     "Bluestein",
+                                    "scratch",   "packing",    "as complex"};
   if (GetParam() == "cpu") {
     expected.insert(expected.end(),
                     {"chunks", "direct", "copied", "transposed", "singly", "threads"});

@@ -37,6 +37,7 @@ struct DeviceInfo {
   std::int64_t local_bytes_per_unit = 0;   ///< The same for all groups; the level 2 cache.
   int groups_per_cluster = 1;
   bool has_bulk_copies = false;
+  bool shares_host_memory = false;
 };
 
 /// The devices that can be used, best first. The CPU is always among them.

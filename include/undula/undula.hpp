@@ -4,3 +4,4 @@
 #include <undula/error.hpp>
 #include <undula/fft.hpp>
 #include <undula/precision.hpp>
+#include <undula/transform.hpp>

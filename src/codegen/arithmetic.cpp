@@ -32,6 +32,8 @@ Value operator%(Value a, std::int64_t divisor) {
   return remainder;
 }
 
+Value hypot(Value a, Value b) { return a.builder->make(Op::hypot, a.type(), {a, b}); }
+
 Value minimum(Value a, Value b) {
   const Range x = a.range();
   const Range y = b.range();

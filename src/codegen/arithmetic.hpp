@@ -17,6 +17,9 @@ inline Value operator-(Value a, Value b) { return a + -b; }
 Value operator/(Value a, std::int64_t divisor);
 Value operator%(Value a, std::int64_t divisor);
 
+// The root of the sum of squares, without overflow on the way.
+Value hypot(Value a, Value b);
+
 // Of integers.
 Value minimum(Value a, Value b);
 Value operator<(Value a, Value b);

@@ -29,8 +29,8 @@ Builder::Builder(std::string name, LaunchShape shape) {
   kernel_.shape = shape;
 }
 
-MemoryRef Builder::memory(std::string name, Space space, Type element) {
-  kernel_.memories.push_back({std::move(name), space, element});
+MemoryRef Builder::memory(std::string name, Space space, Type element, Element stored_as) {
+  kernel_.memories.push_back({std::move(name), space, element, stored_as});
   return {static_cast<int>(kernel_.memories.size()) - 1};
 }
 

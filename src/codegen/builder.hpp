@@ -51,7 +51,8 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  MemoryRef memory(std::string name, Space space, Type element);
+  MemoryRef memory(std::string name, Space space, Type element,
+                   Element stored_as = Element::native);
   MemoryRef shared_memory(Type element, std::int64_t count);
   Value argument(std::string name, Type type, Range range = {});
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <undula/precision.hpp>
 #include <vector>
 
 // A kernel is a flat list of instructions in single-assignment form. An instruction names its
@@ -25,6 +26,7 @@ enum class Op : std::uint8_t {
   fma,     // operands[0] * operands[1] + operands[2], rounded once.
   divide,  // Of non-negative integers.
   minimum,
+  hypot,
   less,
   equal,
   both,  // Logical and.
@@ -85,6 +87,7 @@ struct Memory {
   std::string name;
   Space space = Space::global;
   Type element = Type::float32;
+  Element stored_as = Element::native;  // Otherwise float32 is converted, one number at a time.
 };
 
 struct Scalar {

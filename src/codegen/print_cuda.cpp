@@ -14,6 +14,18 @@ __device__ __forceinline__ T* of_group(T* mine, int rank) {
 }
 )";
 
+constexpr std::string_view kNarrowNumbers = R"(#define as_float __uint_as_float
+#define as_uint __float_as_uint
+__device__ __forceinline__ float load_half(const unsigned short* from) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(*from));
+  return value;
+}
+__device__ __forceinline__ void store_half(unsigned short* to, float value) {
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(*to) : "f"(value));
+}
+)";
+
 class CudaPrinter final : public Printer {
   using Printer::Printer;
 
@@ -25,6 +37,7 @@ class CudaPrinter final : public Printer {
                     clustered ? kMapToOwner : "", shape.threads, shape.resident_groups,
                     clustered ? fmt::format(" __cluster_dims__({}, 1, 1)", shape.cluster) : "",
                     kernel().name, fmt::join(parameters(), ", "));
+    if (has_narrow_memory()) source.insert(0, kNarrowNumbers);
     if (shape.shared_bytes > 0) source += "  extern __shared__ __align__(16) char on_chip[];\n";
     for (const Memory& memory : kernel().memories) {
       if (memory.space != Space::shared) continue;

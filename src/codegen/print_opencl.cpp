@@ -9,6 +9,11 @@
 namespace undula::codegen {
 namespace {
 
+constexpr std::string_view kNarrowNumbers =
+    R"(#define load_half(from) vload_half(0, (__global const half*)(from))
+#define store_half(to, value) vstore_half_rte(value, 0, (__global half*)(to))
+)";
+
 class OpenClPrinter final : public Printer {
   using Printer::Printer;
 
@@ -36,8 +41,9 @@ class OpenClPrinter final : public Printer {
     const bool needs_float64 = std::any_of(k.body.begin(), k.body.end(),
                                            [](const auto& i) { return i.type == Type::float64; });
     return fmt::format(
-        "{}#pragma OPENCL FP_CONTRACT OFF\n"
+        "{}{}#pragma OPENCL FP_CONTRACT OFF\n"
         "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}",
+        has_narrow_memory() ? kNarrowNumbers : "",
         needs_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "", k.shape.threads,
         k.name, fmt::join(list, ", "), pointers);
   }

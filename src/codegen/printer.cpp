@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "core/elements.hpp"
 #include "core/error.hpp"
 
 namespace undula::codegen {
@@ -77,14 +80,42 @@ std::string Printer::stored_value(const Instruction& access) const {
   return access.width == 1 ? parts[0] : pack(access.type, parts);
 }
 
-std::string Printer::load(const Instruction& access) const { return "*" + pointer(access); }
+std::string Printer::load(const Instruction& access) const {
+  switch (memory_of(access).stored_as) {
+    case Element::native: return "*" + pointer(access);
+    case Element::float16: return fmt::format("load_half({})", address(access));
+    case Element::bfloat16:
+      return fmt::format("as_float((unsigned int)*({}) << 16)", address(access));
+    default: return fmt::format("(float)*({})", address(access));
+  }
+}
 
 std::string Printer::store(const Instruction& access) const {
-  return fmt::format("*{} = {}", pointer(access), stored_value(access));
+  const Element element = memory_of(access).stored_as;
+  const std::string value = stored_value(access);
+  switch (element) {
+    case Element::native: return fmt::format("*{} = {}", pointer(access), value);
+    case Element::float16: return fmt::format("store_half({}, {})", address(access), value);
+    case Element::bfloat16:
+      return fmt::format(
+          "*({0}) = {1} != {1} ? 0x7fc0 : (as_uint({1}) + 0x7fff + (as_uint({1}) >> 16 & 1)) >> 16",
+          address(access), value);
+    default:
+      return fmt::format("*({}) = rint(fmin(fmax({}, {}.0f), {}.0f))", address(access), value,
+                         range_of(element).low, range_of(element).high);
+  }
+}
+
+bool Printer::has_narrow_memory() const {
+  return std::any_of(kernel_.memories.begin(), kernel_.memories.end(),
+                     [](const Memory& memory) { return memory.stored_as != Element::native; });
 }
 
 std::string Printer::pointer_type(const Memory& memory) const {
-  return qualifier(memory) + scalar_type(memory.element) + "*";
+  constexpr std::array kNarrow{"",      "unsigned short", "unsigned short",
+                               "short", "signed char",    "unsigned char"};
+  const std::string narrow = kNarrow.at(static_cast<size_t>(memory.stored_as));
+  return qualifier(memory) + (narrow.empty() ? scalar_type(memory.element) : narrow) + "*";
 }
 
 std::vector<std::string> Printer::parameters() const {
@@ -132,6 +163,7 @@ std::string Printer::expression(const Instruction& i) const {
     case Op::fma:
     case Op::divide:
     case Op::minimum: return is_real(i.type) ? real_arithmetic(i) : integer_arithmetic(i);
+    case Op::hypot: return fmt::format("hypot({}, {})", text(i, 0), text(i, 1));
     case Op::less: return fmt::format("{} < {}", text(i, 0), text(i, 1));
     case Op::equal: return fmt::format("{} == {}", text(i, 0), text(i, 1));
     case Op::both: return fmt::format("{} && {}", text(i, 0), text(i, 1));

@@ -47,6 +47,8 @@ class Printer {
   // A typed pointer to what an access moves, and the value that a store writes.
   std::string pointer(const Instruction& access) const;
   std::string stored_value(const Instruction& access) const;
+  // If so, the opening must define load_half, store_half, as_float and as_uint.
+  bool has_narrow_memory() const;
   std::string pointer_type(const Memory& memory) const;
   std::vector<std::string> parameters() const;
   [[noreturn]] static void unsupported(std::string_view dialect);

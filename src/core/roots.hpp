@@ -18,11 +18,13 @@ class UnitRoots {
   explicit UnitRoots(std::int64_t n);
 
   // exp(-2 pi i k / n) for 0 <= k < n.
-  std::complex<double> operator()(std::int64_t k) const {
+  LongComplex precisely(std::int64_t k) const {
     const LongComplex a = coarse_[k >> shift_];
     const LongComplex b = fine_[k & ((std::int64_t{1} << shift_) - 1)];
-    return {static_cast<double>(a.real() * b.real() - a.imag() * b.imag()),
-            static_cast<double>(a.real() * b.imag() + a.imag() * b.real())};
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  }
+  std::complex<double> operator()(std::int64_t k) const {
+    return std::complex<double>(precisely(k));
   }
 
  private:

@@ -33,10 +33,26 @@ std::vector<SolutionPtr> shortlist(std::vector<SolutionPtr> ranked, size_t count
 
 class Track {
  public:
-  Track(const Problem& problem, const Target& target)
-      : target_(target),
-        in_(array_for(problem, problem.in, in_start_)),
-        out_(array_for(problem, problem.out, out_start_)) {}
+  // Even a problem that is in place runs from one array to another here, so that repeating it does
+  // not drive the numbers to infinity or into the slow range near zero.
+  Track(const Problem& problem, const Target& target) : target_(target) {
+    const auto array_for = [&](const Index& address) {
+      const Extent reach = extent(address, problem.dimensions);
+      const int unit = real_bytes(problem.precision);
+      const int64_t before = round_up(-reach.low, 2);
+      tune::fill_with_random(target.device(),
+                             arrays_.emplace_back(target.device(), (before + reach.high) * unit));
+      return arrays_.back().pointer() + before * unit;
+    };
+    in_ = array_for(problem.in.address);
+    out_ = array_for(problem.out.address);
+    for (const Port* port :
+         {&problem.in, &problem.out, problem.filter ? &problem.filter->taps : nullptr}) {
+      if (port == nullptr || !port->factors.operand) continue;
+      const Operand& operand = *port->factors.operand;
+      operands_.at(static_cast<size_t>(operand.slot)) = array_for(operand.address);
+    }
+  }
 
   // A few at a time, since each holds its own tables.
   std::vector<Timed> time(const std::vector<SolutionPtr>& solutions, int rounds) const {
@@ -58,10 +74,11 @@ class Track {
       entrants.reserve(heat.size());
       for (const SolutionPtr& solution : heat) {
         entrants.emplace_back([&, program = Program(solution, target_, passes)](void* stream) {
-          program.run({.in = in_start_,
-                       .out = out_start_,
+          program.run({.in = in_,
+                       .out = out_,
                        .workspace = workspace.pointer(),
-                       .stream = stream});
+                       .stream = stream,
+                       .operands = operands_.data()});
         });
       }
       const auto times = tune::race(target_.device().driver(), entrants, {3e-4, rounds});
@@ -71,20 +88,10 @@ class Track {
   }
 
  private:
-  // Even a problem that is in place runs from one array to another here, so that repeating it does
-  // not drive the numbers to infinity or into the slow range near zero.
-  Buffer array_for(const Problem& problem, const Port& port, DevicePointer& start) const {
-    const Extent reach = extent(problem, port);
-    const int unit = real_bytes(problem.precision);
-    Buffer buffer(target_.device(), (reach.high - reach.low) * unit);
-    tune::fill_with_random(target_.device(), buffer);
-    start = buffer.pointer() + -reach.low * unit;
-    return buffer;
-  }
-
   const Target& target_;
-  DevicePointer in_start_, out_start_;
-  Buffer in_, out_;
+  std::vector<Buffer> arrays_;
+  DevicePointer in_, out_;
+  std::array<DevicePointer, kSlots> operands_;
 };
 
 void sort_by_time(std::vector<Timed>& results) {

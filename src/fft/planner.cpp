@@ -11,7 +11,8 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr int64_t kAnyWorkspace = std::numeric_limits<int64_t>::max();
-constexpr std::array kSolvers{chunks, row_column, rader, four_step, bluestein};
+constexpr std::array kSolvers{real_packing,    real_to_real, chunks,    row_column, rader,
+                              real_as_complex, four_step,    bluestein, unfused};
 
 double rounds(const Step& step) {
   return static_cast<double>(ceil_div(step.walk.count, step.walk.threads));
@@ -42,7 +43,7 @@ void describe_into(std::string& text, const Solution& solution, const Target& ta
 }  // namespace
 
 std::vector<Recipe> recipes_for(const Problem& problem, const Target& target) {
-  auto recipes = target.leaves(problem);
+  auto recipes = problem.is_complex() ? target.leaves(problem) : std::vector<Recipe>();
   for (const auto solver : kSolvers) {
     for (Recipe& recipe : solver(problem, target)) recipes.push_back(std::move(recipe));
   }

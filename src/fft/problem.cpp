@@ -3,32 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
 namespace undula::fft {
 namespace {
 
-// These serve both constant and changeable problems.
-void visit_factors(auto& factors, const auto& visit) {
-  for (auto& lookup : factors.lookups) visit(lookup.index);
-  for (auto& twiddle : factors.twiddles) {
-    visit(twiddle.row);
-    visit(twiddle.column);
+// Calls visit(port, domain) on every port of a problem, which may be constant.
+void visit_ports(auto& problem, const auto& visit) {
+  visit(problem.in, Domain::time);
+  visit(problem.out, problem.output_domain());
+  if (problem.filter) visit(problem.filter->taps, Domain::frequency);
+  if (problem.has_bypass()) {
+    visit(problem.filter->bypass->in, Domain::frequency);
+    visit(problem.filter->bypass->out, Domain::frequency);
   }
+  if (problem.tangle)
+    visit(problem.tangle->mirror, problem.tangle->on_load ? Domain::time : Domain::frequency);
 }
 
-void visit_hooks(auto& port, const auto& visit) {
-  for (auto& bound : port.bounds) visit(bound.index);
-  visit_factors(port.factors, visit);
-  if (port.permutation) visit(port.permutation->source);
-}
-
-void visit_filter(auto& filter, const auto& visit) {
-  visit_factors(filter.factors, visit);
-  if (!filter.bypass) return;
-  visit(filter.bypass->frequency);
-  visit_hooks(filter.bypass->in, visit);
-  visit_hooks(filter.bypass->out, visit);
+// The same for the indices that belong to no port.
+void visit_loose_indices(auto& problem, const auto& visit) {
+  if (problem.has_bypass()) visit(problem.filter->bypass->frequency, Domain::frequency);
+  if (problem.tangle)
+    visit(problem.tangle->weight.index, problem.tangle->on_load ? Domain::time : Domain::frequency);
 }
 
 void keep_dimensions(Problem& problem, const std::vector<size_t>& order) {
@@ -42,21 +39,6 @@ void keep_dimensions(Problem& problem, const std::vector<size_t>& order) {
 }
 
 }  // namespace
-
-Index Index::along(size_t dimension, size_t rank, int64_t step) {
-  Index index{std::vector<int64_t>(rank)};
-  index.steps[dimension] = step;
-  return index;
-}
-
-int64_t Index::at(std::span<const int64_t> coordinates, int64_t permuted) const {
-  return std::inner_product(steps.begin(), steps.end(), coordinates.begin(), mapped * permuted);
-}
-
-int64_t Port::pitch(size_t dimension) const {
-  const int64_t permuted = permutation ? address.mapped * permutation->source.steps[dimension] : 0;
-  return std::abs(address.steps[dimension] + permuted);
-}
 
 std::vector<size_t> Problem::axes() const {
   std::vector<size_t> found;
@@ -78,32 +60,38 @@ int64_t Problem::points() const {
   return product;
 }
 
+int64_t Problem::bytes() const {
+  return points() * (is_complex() ? complex_bytes(precision) : real_bytes(precision));
+}
+
+bool Problem::is_complex() const {
+  return std::all_of(dimensions.begin(), dimensions.end(),
+                     [](const auto& d) { return d.kind == Kind::complex; });
+}
+
 bool Problem::hooks_depend_on(size_t dimension) const {
   bool found = false;
-  const auto check = [&](const Index& index) { found = found || index.steps[dimension] != 0; };
-  visit_hooks(in, check);
-  visit_hooks(out, check);
-  if (filter) visit_filter(*filter, check);
+  const auto check = [&](const Index& index, Domain /*domain*/ = {}) {
+    found = found || index.steps[dimension] != 0;
+  };
+  visit_ports(*this, [&](const Port& port, Domain) { visit_hooks(port, check); });
+  visit_loose_indices(*this, check);
   return found;
 }
 
+void Problem::for_each_port(const std::function<void(Port&)>& visit) {
+  visit_ports(*this, [&](Port& port, Domain) { visit(port); });
+}
+
 void Problem::for_each_index(const std::function<void(Index&, Domain)>& visit) {
-  const auto in_domain = [&](Domain domain) {
-    return [&visit, domain](Index& index) { visit(index, domain); };
-  };
-  visit(in.address, Domain::time);
-  visit_hooks(in, in_domain(Domain::time));
-  visit(out.address, output_domain());
-  visit_hooks(out, in_domain(output_domain()));
-  if (filter) visit_filter(*filter, in_domain(Domain::frequency));
-  if (has_bypass()) {
-    visit(filter->bypass->in.address, Domain::frequency);
-    visit(filter->bypass->out.address, Domain::frequency);
-  }
+  visit_ports(*this, [&](Port& port, Domain domain) {
+    visit_indices(port, [&](Index& index) { visit(index, domain); });
+  });
+  visit_loose_indices(*this, visit);
 }
 
 Problem dense_problem(Precision precision, std::vector<Dimension> dimensions) {
-  Index address{std::vector<int64_t>(dimensions.size())};
+  Index address{.steps = std::vector<int64_t>(dimensions.size()), .part = 1};
   int64_t step = 2;
   for (size_t d = dimensions.size(); d-- > 0; step *= dimensions[d].size) address.steps[d] = step;
   return {.precision = precision,
@@ -129,7 +117,7 @@ Problem normalized(Problem problem) {
   auto& dimensions = problem.dimensions;
   std::vector<size_t> order;
   for (size_t d = 0; d < problem.rank(); ++d) {
-    if (dimensions[d].size > 1) order.push_back(d);
+    if (dimensions[d].size > 1 || dimensions[d].kind != Kind::complex) order.push_back(d);
   }
   std::stable_sort(order.begin(), order.end(),
                    [&](size_t a, size_t b) { return problem.in.pitch(a) > problem.in.pitch(b); });
@@ -148,24 +136,31 @@ Problem normalized(Problem problem) {
   return problem;
 }
 
-Extent extent(const Problem& problem, const Port& port) {
-  Extent reach{0, port.imaginary + 1};
-  for (size_t d = 0; d < problem.rank(); ++d) {
-    const int64_t span = checked_multiply(port.address.steps[d], problem.dimensions[d].size - 1);
+Extent extent(const Index& index, std::span<const Dimension> dimensions) {
+  Extent reach{index.offset, index.offset + 1};
+  const auto stretch = [&](int64_t span) {
     int64_t& end = span < 0 ? reach.low : reach.high;
     end = checked_add(end, span);
-  }
+  };
+  stretch(index.part);
+  for (size_t d = 0; d < dimensions.size(); ++d)
+    stretch(checked_multiply(index.steps[d], dimensions[d].size - 1));
   return reach;
 }
 
 std::string describe(const Problem& problem) {
+  constexpr std::array kKinds{"",      "r2c ",  "c2r ",  "dct1 ", "dct2 ", "dct3 ", "dct4 ",
+                              "dst1 ", "dst2 ", "dst3 ", "dst4 ", "dht ",  "r2hc ", "hc2r "};
   std::vector<std::string> sizes;
   for (const Dimension& d : problem.dimensions) {
-    sizes.push_back(fmt::format(fmt::runtime(d.transformed ? "[{}]" : "{}"), d.size));
+    sizes.push_back(d.transformed
+                        ? fmt::format("[{}{}]", kKinds.at(static_cast<size_t>(d.kind)), d.size)
+                        : std::to_string(d.size));
   }
   if (sizes.empty()) sizes.emplace_back("1");
-  return fmt::format("{}{}{}{}", fmt::join(sizes, " x "), problem.filter ? " convolution" : "",
-                     problem.backward ? " backward" : "", problem.in_place ? " in place" : "");
+  return fmt::format("{}{}{}{}{}", fmt::join(sizes, " x "), problem.tangle ? " untangling" : "",
+                     problem.filter ? " convolution" : "", problem.backward ? " backward" : "",
+                     problem.in_place ? " in place" : "");
 }
 
 }  // namespace undula::fft

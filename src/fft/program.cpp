@@ -36,7 +36,6 @@ Program::Node Program::link(const Solution& solution) const {
 void Program::run(const Node& node, const Arguments& arguments) {
   if (node.pass != nullptr) return node.pass->run(arguments);
   const Solution& solution = *node.solution;
-  const int64_t unit = real_bytes(solution.problem.precision);
   const std::array places{arguments.in, arguments.out, arguments.workspace};
   const DevicePointer free =
       arguments.workspace + round_up(solution.recipe.scratch_bytes, kWorkspaceAlignment);
@@ -46,13 +45,13 @@ void Program::run(const Node& node, const Arguments& arguments) {
     const Walk& walk = step.walk;
     runtime::share_out(walk.count, walk.threads, [&](int64_t first, int64_t last, int thread) {
       for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
-        run(node.children[i],
-            {.in = places[static_cast<size_t>(step.from)] + n * walk.in_distance * unit,
-             .out = places[static_cast<size_t>(step.to)] + n * walk.out_distance * unit,
-             .workspace = free + thread * solution.children[i]->workspace_bytes,
-             .bypass_in = inside_rader ? arguments.bypass_in : arguments.in,
-             .bypass_out = inside_rader ? arguments.bypass_out : arguments.out,
-             .stream = arguments.stream});
+        run(node.children[i], {.in = places[static_cast<size_t>(step.from)] + n * walk.in_distance,
+                               .out = places[static_cast<size_t>(step.to)] + n * walk.out_distance,
+                               .workspace = free + thread * solution.children[i]->workspace_bytes,
+                               .bypass_in = inside_rader ? arguments.bypass_in : arguments.in,
+                               .bypass_out = inside_rader ? arguments.bypass_out : arguments.out,
+                               .stream = arguments.stream,
+                               .operands = arguments.operands});
       }
     });
   }

@@ -11,7 +11,7 @@ namespace undula::fft {
 
 enum class Storage { input, output, scratch };
 
-// A step can run several times, each time further along both arrays. Distances count real numbers.
+// A step can run several times, each time further along both arrays. Distances are in bytes.
 struct Walk {
   int64_t first = 0;
   int64_t count = 1;

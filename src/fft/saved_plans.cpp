@@ -12,11 +12,17 @@ namespace {
 
 using nlohmann::json;
 
+// Two problems with one subject may share a saved plan, which can cost speed but nothing else.
 std::string subject(const Problem& problem) {
-  return fmt::format("float{} {}{}; in {}; out {}; {} threads", 8 * real_bytes(problem.precision),
-                     describe(problem), problem.out.factors.scale != 1 ? " scaled" : "",
-                     fmt::join(problem.in.address.steps, " "),
-                     fmt::join(problem.out.address.steps, " "), problem.threads);
+  const auto outline = [](const Port& port) {
+    return fmt::format(
+        "{} part {}, element {}, result {}, {} bounds{}{}{}", fmt::join(port.address.steps, " "),
+        port.address.part, static_cast<int>(port.element), static_cast<int>(port.result),
+        port.bounds.size(), port.factors.operand ? ", multiplied" : "",
+        port.factors.scale != 1 ? ", scaled" : "", port.is_aligned ? "" : ", unaligned");
+  };
+  return fmt::format("float{} {}; in {}; out {}; {} threads", 8 * real_bytes(problem.precision),
+                     describe(problem), outline(problem.in), outline(problem.out), problem.threads);
 }
 
 json to_tree(const Solution& solution) {

@@ -53,15 +53,29 @@ Constants scaled_spectrum(const Constants& kernel) {
   return spectrum;
 }
 
+Constants sampled(const Wave& wave, int64_t size) {
+  const UnitRoots roots(wave.order);
+  Constants values(size);
+  int64_t exponent = (wave.first % wave.order + wave.order) % wave.order;
+  for (int64_t j = 0; j < size; ++j, exponent = (exponent + wave.step + wave.order) % wave.order) {
+    const bool is_edge = (wave.period > 0 ? j % wave.period : j) == 0;
+    const long double sign = wave.flip >= 0 && j >= wave.flip ? -1 : 1;
+    values[j] = (wave.constant + wave.gain * roots.precisely(exponent)) *
+                (is_edge ? sign * wave.edge : sign);
+  }
+  return values;
+}
+
 Constants compute(const Table& table) {
-  Constants values = table.kind == TableKind::chirp ? chirp(table.length)
+  Constants values = table.kind == TableKind::wave    ? sampled(table.wave, table.size)
+                     : table.kind == TableKind::chirp ? chirp(table.length)
                      : table.kind == TableKind::chirp_spectrum
-                         ? chirp_kernel(table.length, table.padded)
+                         ? chirp_kernel(table.length, table.size)
                          : rader_kernel(table.length);
   if (table.backward) {
     for (auto& value : values) value = std::conj(value);
   }
-  return table.kind == TableKind::chirp ? values : scaled_spectrum(values);
+  return table.kind <= TableKind::chirp ? values : scaled_spectrum(values);
 }
 
 }  // namespace
@@ -85,7 +99,7 @@ std::shared_ptr<const Constants> table_values(const Table& table) {
 void hold_tables(const Problem& problem, std::vector<std::shared_ptr<const Constants>>& held) {
   const Factors none;
   for (const Factors* factors : {&problem.in.factors, &problem.out.factors,
-                                 problem.filter ? &problem.filter->factors : &none}) {
+                                 problem.filter ? &problem.filter->taps.factors : &none}) {
     for (const Lookup& lookup : factors->lookups) held.push_back(table_values(lookup.table));
   }
 }
@@ -97,14 +111,18 @@ std::vector<int64_t> permutation_values(const std::optional<Permutation>& permut
   return powers;
 }
 
-FactorValues::FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation)
+FactorValues::FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation,
+                           bool by_part)
     : indices_{lookup.index},
       permutation_(permutation),
       permuted_(permutation_values(permutation)),
-      value_([index = lookup.index, values = table_values(lookup.table)](Coordinates at,
-                                                                         int64_t permuted) {
-        const int64_t i = index.at(at, permuted);
-        return i < std::ssize(*values) ? (*values)[i] : 0.0;
+      value_([by_part, index = lookup.index, values = table_values(lookup.table)](
+                 Coordinates at, int64_t permuted) {
+        const auto entry = [&](int part) {
+          const int64_t i = index.at(at, permuted, part);
+          return 0 <= i && i < std::ssize(*values) ? (*values)[i] : 0.0;
+        };
+        return by_part ? std::complex(entry(0).real(), entry(1).real()) : entry(0);
       }) {}
 
 FactorValues::FactorValues(const Twiddle& twiddle, const std::optional<Permutation>& permutation)

@@ -27,15 +27,18 @@ class FactorValues {
  public:
   using Coordinates = std::span<const int64_t>;
 
-  FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation);
+  // `by_part` is for weights: the value then holds the real part's and the imaginary part's.
+  FactorValues(const Lookup& lookup, const std::optional<Permutation>& permutation,
+               bool by_part = false);
   FactorValues(const Twiddle& twiddle, const std::optional<Permutation>& permutation);
 
   bool varies_along(size_t dimension) const;
   // Zero past the end of a table, where only padding lies.
   std::complex<double> operator()(Coordinates at) const { return value_(at, permuted(at)); }
-  int64_t permuted(Coordinates at) const;
 
  private:
+  int64_t permuted(Coordinates at) const;
+
   std::vector<Index> indices_;
   std::optional<Permutation> permutation_;
   std::vector<int64_t> permuted_;

@@ -14,6 +14,7 @@ struct Arguments {
   DevicePointer workspace;
   DevicePointer bypass_in{}, bypass_out{};  // The arrays of the problem that a Bypass came from.
   void* stream = nullptr;
+  const DevicePointer* operands = nullptr;  // One for each Slot.
 };
 
 // A leaf of a solution, ready to run.

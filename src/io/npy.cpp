@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstring>
+#include <complex>
 #include <map>
 
 #include "core/atomic_file.hpp"
+#include "core/elements.hpp"
 #include "core/integers.hpp"
 #include "io/input_file.hpp"
 #include "io/npy_header.hpp"
@@ -16,21 +15,11 @@
 namespace undula::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
 // IEEE binary16, for which C++20 has no type.
 struct Half {
   std::uint16_t bits;
 
-  explicit operator float() const {
-    const int exponent = bits >> 10 & 31;
-    const auto fraction = static_cast<float>(bits & 1023);
-    const float size = exponent == 0    ? std::ldexp(fraction, -24)
-                       : exponent != 31 ? std::ldexp(1024 + fraction, exponent - 25)
-                       : fraction == 0  ? INFINITY
-                                        : NAN;
-    return bits >> 15 != 0 ? -size : size;
-  }
+  explicit operator float() const { return from_half(bits); }
 };
 
 // Reads `count` stored numbers, which are real, or are real and imaginary parts in turn.

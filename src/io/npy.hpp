@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <filesystem>
 #include <undula/device.hpp>
 #include <undula/precision.hpp>
@@ -19,10 +18,8 @@ struct ComplexArray {
   // In elements.
   std::vector<std::int64_t> strides() const;
 
-  template <class T>
-  std::span<std::complex<T>> elements() const {
-    return {runtime::host_address<std::complex<T>>(data.pointer()),
-            static_cast<size_t>(data.bytes()) / sizeof(std::complex<T>)};
+  std::span<std::byte> bytes() const {
+    return {runtime::host_address(data.pointer()), static_cast<size_t>(data.bytes())};
   }
 };
 

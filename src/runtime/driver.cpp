@@ -8,6 +8,10 @@
 
 namespace undula::runtime {
 
+std::shared_ptr<std::byte> Driver::allocate_pinned(std::int64_t bytes) {
+  return {new std::byte[bytes], std::default_delete<std::byte[]>()};
+}
+
 Stopwatch Driver::stopwatch(Work work) {
   return [this, work = std::move(work)] {
     synchronize(nullptr);

@@ -16,7 +16,7 @@ namespace undula::runtime {
 // In the order of the kernel's parameters.
 using Argument = std::variant<DevicePointer, std::int64_t, float, double>;
 
-inline constexpr std::size_t kMaxArguments = 48;
+inline constexpr std::size_t kMaxArguments = 16;
 
 // A compiled kernel. Any thread may launch it.
 class Function {
@@ -60,6 +60,15 @@ class Driver {
   virtual void download(std::span<std::byte> to, DevicePointer from, void* stream) = 0;
   virtual void copy(DevicePointer to, DevicePointer from, std::int64_t bytes, void* stream) = 0;
 
+  // Host memory that the device copies at full speed, beside its other work.
+  virtual std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes);
+  // For a device that shares the host's memory, a buffer that is this very memory, or else null.
+  // What was written to it by the default stream is in the host's view once it is let go.
+  virtual std::shared_ptr<void> adopt(std::span<std::byte> /*memory*/, bool /*is_written*/) {
+    return nullptr;
+  }
+
+  virtual bool is_capturing(void* /*stream*/) { return false; }
   virtual void* create_stream() { return nullptr; }
   virtual void destroy_stream(void* /*stream*/) noexcept {}
   virtual void synchronize(void* /*stream*/) {}

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/elements.hpp"
+
 namespace undula::test {
 namespace {
 
@@ -119,6 +121,7 @@ class Cluster {
       case Op::fma: return rounded(i.type, std::fma(real(at(0)), real(at(1)), real(at(2))));
       case Op::divide: return at(0) / at(1);
       case Op::minimum: return std::min(at(0), at(1));
+      case Op::hypot: return rounded(i.type, std::hypot(real(at(0)), real(at(1))));
       case Op::less: return at(0) < at(1) ? 1 : 0;
       case Op::equal: return at(0) == at(1) ? 1 : 0;
       case Op::both: return at(0) & at(1);
@@ -137,7 +140,8 @@ class Cluster {
     const codegen::Memory& memory = kernel_.memories[i.slot];
     const bool is_shared = memory.space == codegen::Space::shared;
     const Region region = is_shared ? shared_region(i, t) : regions_[i.slot];
-    const int size = codegen::size_of(i.type);
+    const bool is_narrow = memory.stored_as != Element::native;
+    const int size = is_narrow ? element_bytes(memory.stored_as, {}) : codegen::size_of(i.type);
     const Word bytes = i.op == Op::prefetch ? static_cast<Word>(i.constant) : Word{size} * i.width;
     const Word offset = region.offset + operand(i, codegen::kIndex, t) * size;
     expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}",
@@ -148,6 +152,13 @@ class Cluster {
     expect(writes || !is_shared || region.history->was_written(offset),
            "byte {} of shared memory is read but was never written", offset);
     expect(!writes || memory.space != codegen::Space::table, "a table is written");
+    if (is_narrow) {
+      if (writes)
+        return encode(memory.stored_as, static_cast<float>(real(operand(i, codegen::kData, t))),
+                      region.start + offset);
+      loaded[t] = rounded(i.type, decode(memory.stored_as, region.start + offset));
+      return;
+    }
     region.history->touch(offset, bytes, writes, now_);
     for (int part = 0; part < i.width; ++part) {
       std::byte* const place = region.start + offset + Word{part} * size;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "codegen/print.hpp"
-#include "fft/math/butterfly.hpp"
+#include "fft/math/untangle.hpp"
 
 namespace undula::fft::cpu {
 
@@ -27,20 +27,29 @@ std::string codelet_source(int radix, const Variant& variant) {
     const Value from = load(bases, j * 3);
     const Value to = load(bases, j * 3 + 1);
     const Value roots = load(bases, j * 3 + 2);
+    const auto read = [&](Value index) {
+      return variant.reads_pairs ? codegen::load_complex({in, index})
+                                 : Complex{load(in, index), load(in, index + in_imaginary)};
+    };
+    const auto write = [&](Value index, Complex point) {
+      if (variant.writes_pairs) return store_complex({out, index}, point);
+      builder.store({out, index}, std::array{point.re});
+      builder.store({out, index + out_imaginary}, std::array{point.im});
+    };
+    if (radix == kUntangling) {
+      const std::array points{read(from), read(to), codegen::load_complex({twiddles, roots})};
+      const auto [near, far] = untangle(points[0], points[1], points[2]);
+      write(from, near);
+      return write(to, far);
+    }
     const auto input = [&](int i) {
-      const Value offset = load(offsets, builder.integer(i));
-      const Complex point = variant.reads_pairs ? codegen::load_complex({in, from + offset})
-                                                : Complex{load(in, from + offset),
-                                                          load(in, from + offset + in_imaginary)};
+      const Complex point = read(from + load(offsets, builder.integer(i)));
       if (!variant.has_twiddles) return point;
       return i == 0 ? point * load(twiddles, roots)
                     : point * codegen::load_complex({twiddles, roots + 2 * i});
     };
     butterfly(radix, input, [&](int i, Complex point) {
-      const Value index = to + load(offsets, builder.integer(radix + i));
-      if (variant.writes_pairs) return store_complex({out, index}, point);
-      builder.store({out, index}, std::array{point.re});
-      builder.store({out, index + out_imaginary}, std::array{point.im});
+      write(to + load(offsets, builder.integer(radix + i)), point);
     });
   });
   return print_highway(builder.finish());

@@ -31,8 +31,13 @@ inline constexpr std::array<Variant, 6> kVariants{{{false, false, false},
 inline constexpr std::array kRadices{32, 31, 29, 25, 23, 20, 19, 17, 16, 15, 14, 13,
                                      12, 11, 10, 9,  8,  7,  6,  5,  4,  3,  2};
 
+// In place of a radix, in the variant with twiddles alone: math/untangle.hpp on the two rows that
+// the first two bases name, with the weight at the third.
+inline constexpr int kUntangling = 1;
+
 // Rare radices come only in the two variants that can do everything, which keeps the build short.
 constexpr bool is_generated(const Variant& variant, int radix) {
+  if (radix == kUntangling) return variant == kVariants[1];
   const bool is_rare = radix > 16 && radix % 2 == 1 && radix != 25;
   return !is_rare || (!variant.reads_pairs && !variant.writes_pairs);
 }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fft/cpu/hooks.hpp"
+#include "fft/cpu/multiplier.hpp"
 #include "fft/math/butterfly.hpp"
 
 namespace undula::fft::cpu {
@@ -93,22 +93,27 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
         add_traffic(demand, level_of(2 * bytes, device),
                     points * complex_bytes(problem.precision) / 2);
     };
-    for (const Lookup& lookup : factors.lookups) count_table(lookup.table.padded, false);
+    if (factors.operand) demand[kTransposedRows] += rows;
+    demand[kMultipliedRows] +=
+        rows * static_cast<double>(factors.weights.size() + (factors.operand ? 1 : 0));
+    for (const Lookup& lookup : factors.lookups) count_table(lookup.table.size, false);
     for (const Twiddle& twiddle : factors.twiddles) count_table(twiddle.n, true);
   };
-  if (problem.filter) count_factors(problem.filter->factors);
-  if (problem.has_bypass()) demand[kCalls] += 6 * tiles;
+  if (problem.filter) count_factors(problem.filter->taps.factors);
+  if (problem.tangle) demand[kMultipliedRows] += rows;
+  if (problem.has_bypass() || problem.tangle) demand[kCalls] += 6 * tiles;
   if (shape.scale_needs_a_pass) demand[kMultipliedRows] += rows;
 
   for (const auto& [port, route] : {std::pair{&problem.in, shape.in}, {&problem.out, shape.out}}) {
     count_factors(port->factors);
-    const double share = port->bounds.empty() ? 1 : 0.5;
+    const double share = (port->bounds.empty() || port->fold ? 1 : 0.5) *
+                         (route == Route::single ? 1 : port->parts() / 2.0);
     const double direct = route == Route::direct ? full : 0;
-    const bool pairs = port->imaginary == 1;
+    const bool pairs = port->address.part == 1;
     sweeps += 1 - direct;
     demand[kCopiedRows] += rows * (route == Route::along ? 1 - share : 1 - direct);
     if (route == Route::single) {
-      demand[kSinglePoints] += points * share * (port->permutation ? 2 : 1);
+      demand[kSinglePoints] += points * share * port->parts() * (port->is_mapped() ? 2 : 1);
     } else if (route == Route::along) {
       const int64_t whole = round_up(shape.rows, std::max(1, pairs ? lanes / 2 : lanes));
       demand[kTransposedRows] += tiles * static_cast<double>(whole) * share * (2 - full);
@@ -142,7 +147,7 @@ Demand streaming_demand(const Problem& problem, const Step& chunks, const Device
   Demand demand{};
   if (level > level_of(chunks.problem, 1, device)) {
     add_traffic(demand, level, 2.0 * static_cast<double>(problem.bytes()) / threads);
-    if (!problem.dimensions.back().transformed && std::abs(chunks.walk.in_distance) <= 64) {
+    if (!problem.dimensions.back().transformed && std::abs(chunks.walk.in_distance) <= 256) {
       demand[kLevel2Jumps + level - 1] = static_cast<double>(problem.bytes()) / 64 / threads;
     }
   }
@@ -152,7 +157,8 @@ Demand streaming_demand(const Problem& problem, const Step& chunks, const Device
 }
 
 Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device) {
-  const double rows = static_cast<double>(problem.points()) / lanes / problem.threads;
+  const double rows = static_cast<double>(problem.bytes()) / complex_bytes(problem.precision) /
+                      lanes / problem.threads;
   const double directions = problem.filter ? 2 : 1;
   Demand demand{};
   demand[kPasses] = 1;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <string>
+#include <vector>
 
 #include "core/atomic_file.hpp"
 #include "fft/cpu/codelets.hpp"
@@ -51,7 +52,9 @@ void generate(size_t number, const std::string& path) {
   const Variant& variant = kVariants.at(number);
   std::string functions;
   std::string cases;
-  for (const int radix : kRadices) {
+  std::vector<int> radices(kRadices.begin(), kRadices.end());
+  radices.push_back(kUntangling);
+  for (const int radix : radices) {
     if (!is_generated(variant, radix)) continue;
     functions += codelet_source(radix, variant);
     cases += fmt::format("    case {0}: return radix{0}<hn::ScalableTag<T>>;\n", radix);

@@ -3,17 +3,16 @@
 #include <numeric>
 #include <utility>
 
-#include "fft/cpu/hooks.hpp"
+#include "fft/cpu/multiplier.hpp"
 #include "fft/cpu/stages.hpp"
+#include "runtime/cpu/host_driver.hpp"
 #include "runtime/cpu/threads.hpp"
 
 namespace undula::fft::cpu {
 namespace {
 
-using runtime::host_address;
-
-constexpr int64_t kBypassRows = 2;
-constexpr size_t kMostDimensions = 64;  // Each has a size of at least 2.
+// A thread's workspace is a tile, these rows, and another tile if there is an operand.
+constexpr int64_t kExtraRows = 3;
 
 std::vector<int64_t> time_order(int64_t rows) {
   std::vector<int64_t> times(rows);
@@ -21,42 +20,68 @@ std::vector<int64_t> time_order(int64_t rows) {
   return times;
 }
 
+// All that a port does.
+template <class T>
+class Gate {
+ public:
+  Gate(const Problem& problem, const Shape& shape, const Port& port,
+       const std::vector<int64_t>& held)
+      : mover_(port, shape, held),
+        multiplier_(problem, shape, port, held),
+        rows_(std::ssize(held)),
+        result_(port.result),
+        is_complex_(port.form == Form::complex) {}
+
+  T* origin(DevicePointer array, const Visit& visit) const { return mover_.origin(array, visit); }
+
+  void load(DevicePointer array, const Visit& visit, T* tile, T* spare) const {
+    mover_.load(array, visit, tile);
+    multiplier_.after_load(visit, tile, spare);
+  }
+
+  void store(DevicePointer array, const Visit& visit, T* tile, T* spare) const {
+    multiplier_.before_store(visit, tile, spare);
+    if (result_ != Result::value) take_sizes_(tile, rows_, is_complex_, result_ == Result::power);
+    mover_.store(array, visit, tile);
+  }
+
+ private:
+  Mover<T> mover_;
+  Multiplier<T> multiplier_;
+  int64_t rows_;
+  Result result_;
+  bool is_complex_;
+  decltype(TileKernels<T>::take_sizes) take_sizes_ = tile_kernels<T>().take_sizes;
+};
+
 // The part of Rader's algorithm that goes round the convolution. Frequency 0 is in row 0.
 template <class T>
 class BypassHook {
  public:
-  BypassHook(const Problem& problem, const Shape& shape)
-      : BypassHook(problem, shape, *problem.filter->bypass) {}
+  BypassHook(const Problem& problem, const Shape& shape, const Bypass& bypass)
+      : numbers_(2 * shape.lanes),
+        frequency_(bypass.frequency, shape),
+        in_(problem, shape, bypass.in, {0}),
+        out_(problem, shape, bypass.out, {0}) {}
 
-  // `spare` is two rows. The filter runs between the two halves of the work.
-  void apply(const Arguments& arguments, TilePosition position, int lanes, T* tile, T* spare,
-             const Multiplier<T>& filter) const {
-    if (frequency_.at(position) != 0) return filter.apply(position, tile);
-    if (frequency_.lane_step != 0) lanes = 1;
-    T* const first = spare;
-    T* const total = spare + numbers_;
-    in_.load(host_address<T>(arguments.bypass_in), position, lanes, first);
-    in_factors_.apply(position, first);
+  // The filter runs between the two halves of the work.
+  void apply(const Visit& visit, T* tile, T* extra, T* spare, const Multiplier<T>& filter) const {
+    if (frequency_.at(visit) != 0) return filter.before_store(visit, tile, spare);
+    const Visit at_zero{visit.arguments, visit.position,
+                        frequency_.lane_step != 0 ? 1 : visit.lanes};
+    T* const first = extra;
+    T* const total = extra + numbers_;
+    in_.load(visit.arguments.bypass_in, at_zero, first, spare);
     for (int i = 0; i < numbers_; ++i) total[i] = first[i] + tile[i];
-    out_factors_.apply(position, total);
-    out_.store(host_address<T>(arguments.bypass_out), position, lanes, total);
-    filter.apply(position, tile);
+    out_.store(visit.arguments.bypass_out, at_zero, total, spare);
+    filter.before_store(visit, tile, spare);
     for (int i = 0; i < numbers_; ++i) tile[i] += first[i];
   }
 
  private:
-  BypassHook(const Problem& problem, const Shape& shape, const Bypass& bypass)
-      : numbers_(2 * shape.lanes),
-        frequency_(bypass.frequency, shape, false),
-        in_(bypass.in, shape, Route::single, {0}),
-        out_(bypass.out, shape, Route::single, {0}),
-        in_factors_(problem, shape, bypass.in.factors, std::nullopt, {0}),
-        out_factors_(problem, shape, bypass.out.factors, std::nullopt, {0}) {}
-
   int numbers_;
   TileIndex frequency_;
-  Mover<T> in_, out_;
-  Multiplier<T> in_factors_, out_factors_;
+  Gate<T> in_, out_;
 };
 
 template <class T>
@@ -67,41 +92,46 @@ class TilePass final : public Pass {
         threads_(schedule.threads),
         tile_bytes_(tile_bytes(problem, shape_.lanes)),
         transforms_across_(shape_.across < problem.rank() ? problem.dimensions[shape_.across].size
-                                                          : 1) {
+                                                          : 1),
+        untangles_first_(problem.tangles_on_load()) {
     const auto& radices = schedule.radices;
     const auto times = time_order(shape_.rows);
     const auto frequencies = frequency_order(radices);
-    const auto& last_order = problem.filter ? times : frequencies;
     const auto direct = [&](const Port& port, Route route) {
       using Direct = typename Stages<T>::Direct;
       return route == Route::direct
-                 ? std::optional(Direct{step_along(port.address, shape_.axis), port.imaginary})
+                 ? std::optional(Direct{step_along(port.address, shape_.axis), port.address.part})
                  : std::nullopt;
     };
-    Factors last_factors = problem.out.factors;
     typename Stages<T>::Settings settings{.backward = problem.backward,
                                           .in = direct(problem.in, shape_.in)};
     if (problem.filter) {
       before_filter_.emplace(radices, shape_.lanes, settings);
-      filter_.emplace(problem, shape_, problem.filter->factors, std::nullopt, frequencies);
-      if (problem.has_bypass()) bypass_.emplace(problem, shape_);
+      filter_.emplace(problem, shape_, problem.filter->taps, frequencies);
+      if (problem.filter->bypass) bypass_.emplace(problem, shape_, *problem.filter->bypass);
       settings = {.backward = true, .retraces = true};
     }
-    if (radices.size() > 1) std::swap(settings.scale, last_factors.scale);
-    settings.out = direct(problem.out, shape_.out);
+    Port out = problem.out;
+    if (radices.size() > 1) std::swap(settings.scale, out.factors.scale);
+    if (problem.tangle) {
+      Port mirror = problem.tangle->mirror;
+      if (!untangles_first_) mirror.factors.scale = out.factors.scale;
+      last_point_.emplace(problem, shape_, mirror, std::vector<int64_t>{0});
+      untangling_ = untangling<T>(untangles_first_ ? times : frequencies, shape_.lanes,
+                                  *table_values(problem.tangle->weight.table));
+    }
+    settings.out = direct(out, shape_.out);
     stages_.emplace(radices, shape_.lanes, settings);
-    in_.emplace(problem.in, shape_, shape_.in, times);
-    out_.emplace(problem.out, shape_, shape_.out, last_order);
-    in_factors_.emplace(problem, shape_, problem.in.factors, problem.in.permutation, times);
-    out_factors_.emplace(problem, shape_, last_factors, problem.out.permutation, last_order);
+    in_.emplace(problem, shape_, problem.in, times);
+    out_.emplace(problem, shape_, out, problem.filter ? times : frequencies);
     for (size_t d = 0; d < problem.rank(); ++d) sizes_.push_back(shape_.tiles_along(problem, d));
   }
 
   void run(const Arguments& arguments) const override {
     runtime::share_out(shape_.tiles, threads_, [&](int64_t first, int64_t last, int thread) {
-      T* const tile = host_address<T>(arguments.workspace + thread * tile_bytes_);
+      T* const tile = runtime::host_address<T>(arguments.workspace + thread * tile_bytes_);
       const size_t rank = sizes_.size();
-      std::array<int64_t, kMostDimensions> position;
+      std::array<int64_t, 2 * kMaxRank> position;
       position[rank] = 0;
       int64_t rest = first;
       for (size_t d = rank; d-- > 0;) {
@@ -110,48 +140,57 @@ class TilePass final : public Pass {
       }
       for (int64_t number = first; number < last; ++number) {
         const int64_t left = transforms_across_ - position[shape_.across] * shape_.lanes;
-        run_tile(arguments, {position.data(), rank},
-                 static_cast<int>(std::min<int64_t>(left, shape_.lanes)), tile);
+        run_tile({arguments,
+                  {position.data(), rank},
+                  static_cast<int>(std::min<int64_t>(left, shape_.lanes))},
+                 tile);
         for (size_t d = rank; d-- > 0 && ++position[d] == sizes_[d];) position[d] = 0;
       }
     });
   }
 
  private:
-  void run_tile(const Arguments& arguments, TilePosition position, int lanes, T* tile) const {
-    T* const in = host_address<T>(arguments.in);
-    T* const out = host_address<T>(arguments.out);
-    const bool is_full = lanes == shape_.lanes;
-    T* from = is_full && shape_.in == Route::direct ? in_->start(in, position) : nullptr;
-    T* const to = is_full && shape_.out == Route::direct ? out_->start(out, position) : nullptr;
-    if (from == nullptr) {
-      in_->load(in, position, lanes, tile);
-      in_factors_->apply(position, tile);
+  void run_tile(const Visit& visit, T* tile) const {
+    const DevicePointer in = visit.arguments.in;
+    const DevicePointer out = visit.arguments.out;
+    const int64_t row = 2 * shape_.lanes;
+    T* const extra = tile + shape_.rows * row;
+    T* const spare = extra + kExtraRows * row;
+    const bool is_full = visit.lanes == shape_.lanes;
+    T* from = is_full && shape_.in == Route::direct ? in_->origin(in, visit) : nullptr;
+    T* const to = is_full && shape_.out == Route::direct ? out_->origin(out, visit) : nullptr;
+    if (from == nullptr) in_->load(in, visit, tile, spare);
+    if (untangles_first_) {
+      last_point_->load(in, visit, extra, spare);
+      untangling_->run(tile, tile);
     }
     if (filter_) {
       before_filter_->run(std::exchange(from, nullptr), tile, nullptr);
       if (bypass_) {
-        bypass_->apply(arguments, position, lanes, tile, tile + 2 * shape_.lanes * shape_.rows,
-                       *filter_);
+        bypass_->apply(visit, tile, extra, spare, *filter_);
       } else {
-        filter_->apply(position, tile);
+        filter_->before_store(visit, tile, spare);
       }
     }
     stages_->run(from, tile, to);
-    if (to == nullptr) {
-      out_factors_->apply(position, tile);
-      out_->store(out, position, lanes, tile);
+    if (untangling_ && !untangles_first_) {
+      std::copy_n(tile, row, extra);
+      untangling_->run(tile, tile);
+      last_point_->store(out, visit, extra, spare);
     }
+    if (to == nullptr) out_->store(out, visit, tile, spare);
   }
 
   Shape shape_;
   int threads_;
   int64_t tile_bytes_;
   int64_t transforms_across_;
+  bool untangles_first_;
   std::vector<int64_t> sizes_;  // Of each dimension, in tiles.
-  std::optional<Mover<T>> in_, out_;
-  std::optional<Multiplier<T>> in_factors_, filter_, out_factors_;
+  std::optional<Gate<T>> in_, out_, last_point_;
+  std::optional<Multiplier<T>> filter_;
   std::optional<Stages<T>> before_filter_, stages_;
+  std::optional<Stage<T>> untangling_;
   std::optional<BypassHook<T>> bypass_;
 };
 
@@ -163,14 +202,16 @@ int vector_lanes(Precision precision) {
 }
 
 int64_t tile_bytes(const Problem& problem, int lanes) {
-  return round_up((problem.length() + kBypassRows) * lanes * complex_bytes(problem.precision),
-                  kWorkspaceAlignment);
+  const bool has_operand = problem.in.factors.operand || problem.out.factors.operand ||
+                           (problem.filter && problem.filter->taps.factors.operand) ||
+                           problem.has_bypass();
+  const int64_t rows = problem.length() * (has_operand ? 2 : 1) + kExtraRows;
+  return round_up(rows * lanes * complex_bytes(problem.precision), kWorkspaceAlignment);
 }
 
 std::unique_ptr<Pass> make_pass(const Problem& problem, const Schedule& schedule) {
-  if (problem.precision == Precision::float32) {
+  if (problem.precision == Precision::float32)
     return std::make_unique<TilePass<float>>(problem, schedule);
-  }
   return std::make_unique<TilePass<double>>(problem, schedule);
 }
 

@@ -44,10 +44,9 @@ struct Shape {
   bool scale_needs_a_pass;
 };
 
-// Whether all of a port's permutation is within one tile, where it only renames the rows.
-bool permutes_rows(const Port& port, int64_t rows);
+// An index's step along a dimension, which may be absent.
+int64_t step_along(const Index& index, size_t dimension);
 
-// An index's step along a dimension, which may be absent or permuted in this way.
-int64_t step_along(const Index& index, size_t dimension, bool permuted = false);
+bool varies_only_along(const Index& index, size_t dimension);
 
 }  // namespace undula::fft::cpu

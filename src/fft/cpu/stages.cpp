@@ -6,7 +6,6 @@
 
 #include "core/error.hpp"
 #include "core/roots.hpp"
-#include "fft/tables.hpp"
 
 namespace undula::fft::cpu {
 namespace {
@@ -104,6 +103,20 @@ Stages<T>::Stages(const std::vector<int>& radices, int lanes, const Settings& se
   if (settings.in && settings.out && radices.size() == 1) straight_ = stage(0, true, true);
 }
 
+template <class T>
+Stage<T> untangling(const std::vector<int64_t>& held, int lanes, const Constants& weights) {
+  const int64_t m = std::ssize(held);
+  std::vector<long> places(m + 1, m * 2 * lanes);
+  for (int64_t row = 0; row < m; ++row) places[held[row]] = row * 2 * lanes;
+  Stage<T> stage{find_codelet<T, 1>(kUntangling), {}, {}, {}, lanes, lanes};
+  for (int64_t k = 0; 2 * k <= m; ++k) {
+    stage.bases.insert(stage.bases.end(), {places[k], places[m - k], 2 * k});
+    stage.twiddles.insert(stage.twiddles.end(),
+                          {static_cast<T>(weights[k].real()), static_cast<T>(weights[k].imag())});
+  }
+  return stage;
+}
+
 std::vector<int64_t> frequency_order(const std::vector<int>& radices) {
   const Digits digits(radices, false);
   std::vector<size_t> order(radices.size());
@@ -118,5 +131,7 @@ std::vector<int64_t> frequency_order(const std::vector<int>& radices) {
 
 template class Stages<float>;
 template class Stages<double>;
+template Stage<float> untangling(const std::vector<int64_t>&, int, const Constants&);
+template Stage<double> untangling(const std::vector<int64_t>&, int, const Constants&);
 
 }  // namespace undula::fft::cpu

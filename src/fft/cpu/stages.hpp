@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fft/cpu/schedule.hpp"
+#include "fft/tables.hpp"
 
 namespace undula::fft::cpu {
 
@@ -58,6 +59,10 @@ class Stages {
   std::vector<Stage<T>> in_tile_;
   std::optional<Stage<T>> from_memory_, to_memory_, straight_;
 };
+
+// Untangles a tile whose row r holds point held[r], and which has point m in one more row.
+template <class T>
+Stage<T> untangling(const std::vector<int64_t>& held, int lanes, const Constants& weights);
 
 // The frequency that each row holds after a transform with these radices.
 std::vector<int64_t> frequency_order(const std::vector<int>& radices);

@@ -47,6 +47,8 @@ class CpuTarget final : public Target {
 
   std::vector<Recipe> leaves(const Problem& problem) const override {
     if (problem.axes().size() > 1 || problem.length() > kLongestTile) return {};
+    // Untangling needs all of its axis in the tile.
+    if (problem.tangle && problem.tangle->weight.table.size != problem.length() + 1) return {};
     const int lanes = vector_lanes(problem.precision);
     std::vector<Recipe> recipes;
     const auto sets = radix_sets(problem.length(), kRadices, 1, 2);

@@ -30,6 +30,10 @@ void load_across(T* memory, T* tile, const Block& given) {
   constexpr int kCount = kWidth<T>;
   const int low = std::min(2 * block.lanes, kCount);
   for (int64_t row = 0; row < block.rows; ++row, memory += block.row_step) {
+    if (block.parts == 1) {
+      hn::Store(load_first(d, memory, block.lanes), d, tile + block.places[row]);
+      continue;
+    }
     Pair<Tag<T>> point;
     if (block.imaginary != 1) {
       point = {load_first(d, memory, block.lanes),
@@ -55,6 +59,10 @@ void store_across(T* memory, T* tile, const Block& given) {
   const int low = std::min(2 * block.lanes, kCount);
   for (int64_t row = 0; row < block.rows; ++row, memory += block.row_step) {
     const auto re = hn::Load(d, tile + block.places[row]);
+    if (block.parts == 1) {
+      store_first(d, re, memory, block.lanes);
+      continue;
+    }
     const auto im = hn::Load(d, tile + block.places[row] + kCount);
     if (block.imaginary != 1) {
       store_first(d, re, memory, block.lanes);
@@ -73,7 +81,7 @@ void store_across(T* memory, T* tile, const Block& given) {
 // Moves `count` adjacent numbers of each lane. With pairs, they alternate between the parts of a
 // row; otherwise each is in a row of its own.
 template <bool kStore, bool kPairs, bool kWhole, class T>
-HWY_INLINE void move_square(T* memory, T* tile, const long* places, int64_t lane_step, int lanes,
+HWY_INLINE void move_square(T* memory, T* tile, const long* places, const long* starts, int lanes,
                             int count) {
   const Tag<T> d;
   const auto place = [&](int i) HWY_ATTR {
@@ -83,13 +91,13 @@ HWY_INLINE void move_square(T* memory, T* tile, const long* places, int64_t lane
     const auto row = [&](int i)
                          HWY_ATTR { return hn::Load(d, place(kWhole || i < count ? i : 0)); };
     transpose(d, row, [&](int lane, hn::Vec<Tag<T>> numbers) HWY_ATTR {
-      if (kWhole) return hn::StoreU(numbers, d, memory + lane * lane_step);
-      if (lane < lanes) store_first(d, numbers, memory + lane * lane_step, count);
+      if (kWhole) return hn::StoreU(numbers, d, memory + starts[lane]);
+      if (lane < lanes) store_first(d, numbers, memory + starts[lane], count);
     });
   } else {
     const auto row = [&](int lane) HWY_ATTR {
-      if (kWhole) return hn::LoadU(d, memory + lane * lane_step);
-      return lane < lanes ? load_first(d, memory + lane * lane_step, count) : hn::Zero(d);
+      if (kWhole) return hn::LoadU(d, memory + starts[lane]);
+      return lane < lanes ? load_first(d, memory + starts[lane], count) : hn::Zero(d);
     };
     transpose(d, row, [&](int i, hn::Vec<Tag<T>> numbers) HWY_ATTR {
       if (kWhole || i < count) hn::Store(numbers, d, place(i));
@@ -106,17 +114,18 @@ HWY_NOINLINE HWY_FLATTEN void move_strip(T* memory, T* tile, const Block& given)
   int64_t done = 0;
   for (; block.lanes == kCount && done + kCount <= numbers; done += kCount) {
     move_square<kStore, kPairs, true>(memory + done, tile, block.places + done / kPerRow,
-                                      block.lane_step, kCount, kCount);
+                                      block.lane_starts, kCount, kCount);
   }
   for (; done < numbers; done += kCount) {
     move_square<kStore, kPairs, false>(memory + done, tile, block.places + done / kPerRow,
-                                       block.lane_step, block.lanes,
+                                       block.lane_starts, block.lanes,
                                        static_cast<int>(std::min<int64_t>(kCount, numbers - done)));
   }
 }
 
 template <bool kStore, class T>
 void move_along(T* memory, T* tile, const Block& block) {
+  if (block.parts == 1) return move_strip<kStore, false>(memory, tile, block);
   if (block.imaginary == 1) return move_strip<kStore, true>(memory, tile, block);
   move_strip<kStore, false>(memory, tile, block);
   move_strip<kStore, false>(memory + block.imaginary, tile + kWidth<T>, block);
@@ -137,9 +146,57 @@ void multiply(T* tile, int64_t rows, const T* factors, int64_t step) {
 }
 
 template <class T>
+void multiply_parts(T* tile, int64_t rows, const T* factors, int64_t step) {
+  const Tag<T> d;
+  for (int64_t row = 0; row < rows; ++row, tile += 2 * kWidth<T>, factors += step) {
+    for (const int part : {0, kWidth<T>}) {
+      hn::Store(hn::Mul(hn::Load(d, tile + part), hn::Load(d, factors + part)), d, tile + part);
+    }
+  }
+}
+
+template <class T>
+void clear(T* tile, const long* places, int64_t count, int vectors) {
+  const Tag<T> d;
+  for (int64_t i = 0; i < count; ++i) {
+    hn::Store(hn::Zero(d), d, tile + places[i]);
+    if (vectors == 2) hn::Store(hn::Zero(d), d, tile + places[i] + kWidth<T>);
+  }
+}
+
+template <class T>
+void take_sizes(T* tile, int64_t rows, bool is_complex, bool squared) {
+  const Tag<T> d;
+  const int step = is_complex ? 2 * kWidth<T> : kWidth<T>;
+  for (T* const end = tile + rows * 2 * kWidth<T>; tile != end; tile += step) {
+    const auto a = hn::Abs(hn::Load(d, tile));
+    const auto b = is_complex ? hn::Abs(hn::Load(d, tile + kWidth<T>)) : hn::Zero(d);
+    if (squared) {
+      hn::Store(hn::MulAdd(a, a, hn::Mul(b, b)), d, tile);
+      continue;
+    }
+    // Going by the ratio of the parts keeps squares from overflowing.
+    const auto a_is_less = hn::Lt(a, b);
+    const auto larger = hn::IfThenElse(a_is_less, b, a);
+    const auto one = hn::Set(d, 1);
+    const auto ratio =
+        hn::IfThenElse(hn::Eq(a, b), one, hn::Div(hn::IfThenElse(a_is_less, a, b), larger));
+    hn::Store(hn::Mul(larger, hn::Sqrt(hn::MulAdd(ratio, ratio, one))), d, tile);
+  }
+}
+
+template <class T>
 TileKernels<T> all_kernels() {
-  return {kWidth<T>,           load_across<T>,    store_across<T>,   move_along<false, T>,
-          move_along<true, T>, multiply<true, T>, multiply<false, T>};
+  return {kWidth<T>,
+          load_across<T>,
+          store_across<T>,
+          move_along<false, T>,
+          move_along<true, T>,
+          multiply<true, T>,
+          multiply<false, T>,
+          multiply_parts<T>,
+          clear<T>,
+          take_sizes<T>};
 }
 
 TileKernels<float> float_kernels() { return all_kernels<float>(); }

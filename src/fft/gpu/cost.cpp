@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fft/gpu/hooks.hpp"
 #include "fft/math/butterfly.hpp"
 #include "fft/math/twiddle.hpp"
 #include "runtime/driver.hpp"
@@ -83,13 +84,18 @@ bool is_aligned(const Problem& problem, const Port& port, int64_t run_bytes) {
 double stored_share(const Problem& problem, const Port& port) {
   double share = 1;
   for (const Bound& bound : port.bounds) {
-    int64_t end = 1 + (port.permutation ? bound.index.mapped * port.permutation->prime : 0);
-    for (size_t d = 0; d < problem.rank(); ++d) {
-      end += bound.index.steps[d] * (problem.dimensions[d].size - 1);
-    }
-    share *= std::min(1.0, static_cast<double>(bound.limit) / static_cast<double>(end));
+    if (port.fold && bound.index.mapped != 0) continue;
+    const int64_t end = extent(bound.index, problem.dimensions).high +
+                        (port.permutation ? bound.index.mapped * port.permutation->prime : 0);
+    if (end > 2)
+      share = std::min(share,
+                       std::max(0.01, static_cast<double>(bound.limit) / static_cast<double>(end)));
   }
   return share;
+}
+
+double stored_bytes(const Problem& problem, const Port& port) {
+  return port.parts() * element_bytes(port.element, problem.precision);
 }
 
 // Repeated runs find a small problem in the cache.
@@ -125,6 +131,15 @@ class Counter {
                   stored_share(problem_, problem_.in));
     count_factors(problem_.out.factors, stages[stages.size() - (schedule_.stage_out ? 2 : 1)],
                   stored_share(problem_, problem_.out));
+    if (problem_.tangle) {
+      const double points = tile_.points / warp_;
+      demand_[real_] += 8 * points;
+      demand_[kGlobalAccesses] += points * rows_per_access();
+      if (!problem_.tangle->on_load) {
+        demand_[kSingleOperations] += 8 * points;
+        demand_[kSharedAccesses] += points * rows_per_access();
+      }
+    }
     for (size_t s = 0; s < stages.size(); ++s) {
       count_stage(stages[s]);
       if (s > 0) count_exchange(stages[s - 1], stages[s]);
@@ -162,13 +177,15 @@ class Counter {
 
   void count_port(const Port& port, const Stage& stage, Domain domain, Amount runs) {
     const double share = stored_share(problem_, port);
-    const double bytes = tile_.points * point_bytes_ * filled_ * share;
-    const int64_t tile_run =
-        tile_.run(stage, port, domain, true) * complex_bytes(problem_.precision);
+    const double each = stored_bytes(problem_, port);
+    const double bytes = tile_.points * each * filled_ * share;
+    const int64_t tile_run = tile_.run(stage, port, domain, true) * static_cast<int64_t>(each);
     const double warp_run =
-        std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * point_bytes_;
-    const double accesses = visits(stage) * tile_.radix(stage) * share;
-    const double pieces = warp_ * point_bytes_ / warp_run;
+        std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * each;
+    const int moves = (moves_in_pairs(port) ? 1 : port.parts()) *
+                      (runs == kReadRuns && problem_.tangles_on_load() ? 2 : 1);
+    const double accesses = visits(stage) * tile_.radix(stage) * share * moves;
+    const double pieces = warp_ * each / warp_run;
     demand_[home_of(problem_, device_)] += bytes;
     demand_[runs] += bytes / static_cast<double>(tile_run);
     if (!is_aligned(problem_, port, tile_run)) {
@@ -180,6 +197,7 @@ class Counter {
     }
     demand_[kGlobalAccesses] += accesses * pieces * std::max(1.0, warp_run / kLineBytes);
     demand_[kSingleOperations] += accesses * (port.bounds.empty() ? 1 : 3);
+    if (port.start) demand_[kGlobalAccesses] += visits(stage);
     if (port.permutation) {
       demand_[kGlobalAccesses] += 2 * accesses;
       demand_[kSingleOperations] += 8 * accesses;
@@ -195,9 +213,12 @@ class Counter {
       demand_[real_] += 4 * products;
       demand_[kGlobalAccesses] += products * rows_per_access();
       // A large table does not stay in the level 1 cache.
-      const double bytes = static_cast<double>(lookup.table.padded) * point_bytes_;
+      const double bytes = static_cast<double>(lookup.table.size) * point_bytes_;
       demand_[kCachedBytes] += tile_.points * point_bytes_ * share * std::min(1.0, bytes / 65536);
     }
+    const auto others = static_cast<double>(factors.weights.size() + (factors.operand ? 1 : 0));
+    demand_[real_] += others * 3 * products;
+    demand_[kGlobalAccesses] += others * products * rows_per_access();
     const auto twiddles = static_cast<double>(factors.twiddles.size());
     demand_[real_] +=
         twiddles * (7 * products + visits(stage) * exact_terms(radix) * kRootOperations);
@@ -222,7 +243,7 @@ class Counter {
       demand_[kGlobalAccesses] += directions * times * loads * rows_per_access();
       demand_[kSingleOperations] += directions * times * loads;
     }
-    if (stage.action == Action::filter) count_factors(problem_.filter->factors, stage, 1);
+    if (stage.action == Action::filter) count_factors(problem_.filter->taps.factors, stage, 1);
   }
 
   void count_exchange(const Stage& writer, const Stage& reader) {
@@ -259,7 +280,8 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
     const int points = radix * static_cast<int>(ceil_div(tile.items(stage), threads));
     // A butterfly of a large prime holds its sums and differences beside its results.
     const int spare = radix > 13 && radix % 2 == 1 && is_prime(radix) ? radix / 2 : radix / 8;
-    most = std::max(most, words * (points + spare));
+    const bool has_mirrors = problem.tangles_on_load() && &stage == &tile.stages.front();
+    most = std::max(most, words * (points + spare + (has_mirrors ? points / 4 : 0)));
   }
   const bool computes_roots =
       !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
@@ -280,8 +302,9 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile
 }
 
 double least_seconds(const Problem& problem, const DeviceInfo& device, std::span<const double> w) {
-  const double bytes = (stored_share(problem, problem.in) + stored_share(problem, problem.out)) *
-                       static_cast<double>(problem.bytes());
+  const double bytes = (stored_share(problem, problem.in) * stored_bytes(problem, problem.in) +
+                        stored_share(problem, problem.out) * stored_bytes(problem, problem.out)) *
+                       static_cast<double>(problem.points()) * (problem.is_complex() ? 1 : 0.5);
   const double each = w[home_of(problem, device) == kMemoryBytes ? kPerMemoryByte : kPerCachedByte];
   return 1e-9 * (w[kLaunch] + std::max(w[kLatency], bytes * each / device.units));
 }

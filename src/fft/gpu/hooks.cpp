@@ -1,24 +1,14 @@
 #include "fft/gpu/hooks.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "core/error.hpp"
 #include "fft/math/twiddle.hpp"
+#include "fft/math/untangle.hpp"
 
 namespace undula::fft::gpu {
-namespace {
 
-using codegen::MemoryRef;
 using codegen::Place;
-using codegen::Space;
-using codegen::Type;
-
-std::vector<std::byte> integer_bytes(const std::vector<int64_t>& values) {
-  const auto bytes = std::as_bytes(std::span(values));
-  return {bytes.begin(), bytes.end()};
-}
-
-}  // namespace
 
 std::vector<Value> Line::point(int i) const {
   std::vector<Value> at = start;
@@ -26,133 +16,148 @@ std::vector<Value> Line::point(int i) const {
   return at;
 }
 
-Hooks::Hooks(codegen::Builder& builder, const Problem& problem, std::vector<Binding>& bindings)
-    : builder_(builder),
-      problem_(problem),
-      bindings_(bindings),
-      type_(codegen::real_type(problem.precision)) {
-  if (problem.filter) filter_port_.factors = problem.filter->factors;
-  if (problem.has_bypass()) {
-    bypass_in_ = array(Binding::Role::bypass_in, "bypass_in");
-    bypass_out_ = array(Binding::Role::bypass_out, "bypass_out");
-  }
+bool moves_in_pairs(const Port& port) {
+  const Index& address = port.address;
+  const auto is_even = [](int64_t number) { return number % 2 == 0; };
+  return port.parts() == 2 && port.is_aligned && port.element == Element::native &&
+         address.part == 1 && is_even(address.offset) && is_even(address.mapped) &&
+         std::all_of(address.steps.begin(), address.steps.end(), is_even) &&
+         (!port.fold || port.form == Form::complex);
 }
 
-MemoryRef Hooks::array(Binding::Role role, const std::string& name) {
-  bindings_.push_back({role});
-  return builder_.memory(name, Space::global, type_);
-}
-
-MemoryRef Hooks::constants(Type type, std::function<std::vector<std::byte>()> contents) {
-  bindings_.push_back({Binding::Role::constants, std::move(contents)});
-  const MemoryRef table =
-      builder_.memory(fmt::format("table{}", bindings_.size()), Space::table, type);
-  binding_of_[table.slot] = static_cast<int>(bindings_.size()) - 1;
-  return table;
-}
-
-MemoryRef Hooks::current(MemoryRef table) {
-  if (!is_on_way_back_) return table;
-  const auto [entry, is_new] = renamed_.try_emplace(table.slot);
-  if (is_new) {
-    entry->second = constants(type_, {});
-    bindings_.back().same_as = binding_of_[table.slot];
-  }
-  return entry->second;
-}
-
-Value Hooks::evaluate(const Index& index, const std::vector<Value>& at, Value permuted) const {
-  Value sum = permuted.present() ? permuted * index.mapped : builder_.integer(0);
+Value Hooks::evaluate(const Index& index, const std::vector<Value>& at, Value mapped,
+                      int part) const {
+  Value sum = builder_.integer(index.offset + index.part * part);
+  if (mapped.present()) sum = sum + mapped * index.mapped;
   for (size_t d = 0; d < index.steps.size(); ++d) {
     if (index.steps[d] != 0) sum = sum + at[d] * index.steps[d];
   }
   return sum;
 }
 
-Value Hooks::permute(const Port& port, const std::vector<Value>& at, Value guard) {
-  if (!port.permutation) return {};
-  MemoryRef& table = permutations_[{&port, false}];
-  if (table.slot == codegen::kAbsent) {
-    table = constants(Type::integer, [permutation = port.permutation] {
-      return integer_bytes(permutation_values(permutation));
-    });
+Value Hooks::mapping(const Port& port, const std::vector<Value>& at, Value guard, int part) {
+  if (port.fold) {
+    const Value out = evaluate(port.fold->out, at, {}, part);
+    return minimum(out, evaluate(port.fold->back, at, {}, part));
   }
-  return builder_.load({table, evaluate(port.permutation->source, at, {}), guard}, 1,
+  if (!port.permutation) return {};
+  const auto [entry, is_new] = permutations_.try_emplace({*port.permutation, false});
+  if (is_new) entry->second = parameters_.add_integers(permutation_values(port.permutation));
+  const Value source = evaluate(port.permutation->source, at) + entry->second;
+  return builder_.load({parameters_.memory(Role::integers), source, guard}, 1,
                        {1, port.permutation->prime - 1})[0];
 }
 
 Value Hooks::unpermuted(const Port& port, Value position) {
-  MemoryRef& table = permutations_[{&port, true}];
-  if (table.slot == codegen::kAbsent) {
-    table = constants(Type::integer, [permutation = port.permutation] {
-      const auto values = permutation_values(permutation);
-      std::vector<int64_t> sources(values.size());
-      for (int64_t source = 0; const int64_t value : values) sources[value - 1] = source++;
-      return integer_bytes(sources);
-    });
+  const auto [entry, is_new] = permutations_.try_emplace({port.permutation.value(), true});
+  if (is_new) {
+    const auto values = permutation_values(port.permutation);
+    std::vector<int64_t> sources(values.size());
+    for (int64_t source = 0; const int64_t value : values) sources[value - 1] = source++;
+    entry->second = parameters_.add_integers(sources);
   }
-  return builder_.load({table, position}, 1, {0, problem_.length() - 1})[0];
+  return builder_.load({parameters_.memory(Role::integers), position + entry->second}, 1,
+                       {0, problem_.length() - 1})[0];
 }
 
-Place Hooks::place(const Port& port, MemoryRef memory, const Line& line, int i, Value permuted) {
+// The memory is left for the caller to name.
+Place Hooks::place(const Port& port, const Line& line, int i, int part, Value permuted) {
   const auto at = line.point(i);
-  if (!permuted.present()) permuted = permute(port, at, line.exists);
-  Value guard = line.exists;
+  const Value mapped = permuted.present() ? permuted : mapping(port, at, line.exists, part);
+  Place where{{}, evaluate(port.address, at, mapped, part), line.exists};
   for (const Bound& bound : port.bounds) {
-    guard = both(guard, evaluate(bound.index, at, permuted) < bound.limit);
+    where.guard = both(where.guard, evaluate(bound.index, at, mapped, part) < bound.limit);
   }
-  return {memory, evaluate(port.address, at, permuted), guard};
+  if (port.start) {
+    // Entries past the last transform are read too, and the list is padded for that.
+    const Value entry = starts_ + evaluate(*port.start, at);
+    const auto [known, is_new] = loaded_starts_.try_emplace(entry.id);
+    if (is_new) known->second = builder_.load({parameters_.memory(Role::starts), entry}, 1)[0];
+    where.index = where.index + known->second;
+  }
+  return where;
 }
 
-Complex Hooks::load(const Port& port, MemoryRef memory, const Line& line, int i, Value permuted) {
-  ensure(port.imaginary == 1, "points on a GPU are interleaved");
-  return load_complex(place(port, memory, line, i, permuted));
+Complex Hooks::load(const Port& port, Role role, const Line& line, int i, Value permuted) {
+  Place real = place(port, line, i, 0, permuted);
+  real.memory = parameters_.memory(role, port.element);
+  const Value zero = builder_.constant(parameters_.type(), 0);
+  if (port.parts() == 1) return {builder_.load(real, 1)[0], zero};
+  Place imaginary = port.form == Form::packed ? place(port, line, i, 1, permuted) : real;
+  if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id) return load_complex(real);
+  imaginary.memory = real.memory;
+  if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
+  return {builder_.load(real, 1)[0], builder_.load(imaginary, 1)[0]};
 }
 
-void Hooks::store(const Port& port, MemoryRef memory, const Line& line, int i, Complex value,
+void Hooks::store(const Port& port, Role role, const Line& line, int i, Complex value,
                   Value permuted) {
-  ensure(port.imaginary == 1, "points on a GPU are interleaved");
-  store_complex(place(port, memory, line, i, permuted), value);
+  const auto size_of = [&](Value a, Value b) {
+    const Value square = a * a;
+    return port.result == Result::power ? square + b * b : hypot(a, b);
+  };
+  if (port.result != Result::value) {
+    const Value zero = value.re * 0;
+    value = {size_of(value.re, port.form == Form::complex ? value.im : zero),
+             size_of(value.im, zero)};
+  }
+  Place real = place(port, line, i, 0, permuted);
+  real.memory = parameters_.memory(role, port.element);
+  if (port.parts() == 1) return builder_.store(real, std::array{value.re});
+  Place imaginary = port.form == Form::packed ? place(port, line, i, 1, permuted) : real;
+  if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id)
+    return store_complex(real, value);
+  imaginary.memory = real.memory;
+  if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
+  builder_.store(real, std::array{value.re});
+  builder_.store(imaginary, std::array{value.im});
 }
 
 // A table is stored in the order in which this pass walks its input, whatever order it had.
-const Hooks::Constant& Hooks::laid_out(const Lookup& lookup) {
-  const auto [entry, is_new] = lookups_.try_emplace(lookup);
-  if (!is_new) return entry->second;
-  ensure(lookup.index.mapped == 0, "tables are not permuted");
-  std::vector<size_t> order;
-  std::vector<int64_t> sizes(problem_.rank());
-  Index index{sizes};
-  int64_t step = 2;
-  for (size_t d = problem_.rank(); d-- > 0;) {
-    if (lookup.index.steps[d] == 0) continue;
-    order.push_back(d);
-    sizes[d] = problem_.dimensions[d].size;
-    index.steps[d] = std::exchange(step, step * sizes[d]);
+Complex Hooks::looked_up(const Lookup& lookup, const Port& port, const Line& line, int i,
+                         bool by_part) {
+  const auto permutation = lookup.index.mapped != 0 ? port.permutation : std::nullopt;
+  const auto [entry, is_new] = lookups_.try_emplace({lookup, permutation, by_part});
+  if (is_new) {
+    std::vector<size_t> order;
+    std::vector<int64_t> sizes(problem_.rank());
+    entry->second.steps = sizes;
+    int64_t count = 1;
+    for (size_t d = problem_.rank(); d-- > 0;) {
+      if (lookup.index.steps[d] == 0 && (!permutation || permutation->source.steps[d] == 0))
+        continue;
+      order.push_back(d);
+      sizes[d] = problem_.dimensions[d].size;
+      entry->second.steps[d] = 2 * std::exchange(count, count * sizes[d]);
+    }
+    entry->second.offset = parameters_.add_constants(count, [=] {
+      const FactorValues value(lookup, permutation, by_part);
+      Constants values;
+      values.reserve(count);
+      std::vector<int64_t> at(sizes.size());
+      do {
+        values.push_back(value(at));
+      } while (advance(at, order, sizes));
+      return values;
+    });
   }
-  const auto contents = [=, precision = problem_.precision] {
-    const FactorValues value(lookup, std::nullopt);
-    Constants values;
-    values.reserve(step / 2);
-    std::vector<int64_t> at(sizes.size());
-    do {
-      values.push_back(value(at));
-    } while (advance(at, order, sizes));
-    return to_bytes(values, precision);
-  };
-  return entry->second = {constants(type_, contents), index};
+  // Points that are not in memory need no factor, and those that never are cost nothing.
+  const bool is_whole = port.form != Form::packed && !port.is_mapped() && !port.start;
+  const Value guard = is_whole ? place(port, line, i, 0).guard : line.exists;
+  return codegen::load_complex(
+      {parameters_.memory(constants_), evaluate(entry->second, line.point(i)), guard});
 }
 
 std::vector<Complex> Hooks::twiddles(const Twiddle& twiddle, const Port& port, const Line& line) {
   const auto root = [&](Value exponent) {
-    const Complex value = computed_root(exponent, twiddle.n, type_);
+    const Complex value = computed_root(exponent, twiddle.n, parameters_.type());
     return twiddle.backward ? conj(value) : value;
   };
   const auto term = [&](int i) {
     const auto at = line.point(i);
-    const Value permuted = permute(port, at, line.exists);
-    const Value row = evaluate(twiddle.row, at, permuted);
-    return root(row * evaluate(twiddle.column, at, permuted));
+    const Value mapped = mapping(port, at, line.exists, 0);
+    const Value row = evaluate(twiddle.row, at, mapped);
+    return root(row * evaluate(twiddle.column, at, mapped));
   };
   if (port.permutation || line.count == 1) {
     std::vector<Complex> terms(line.count);
@@ -161,21 +166,36 @@ std::vector<Complex> Hooks::twiddles(const Twiddle& twiddle, const Port& port, c
   }
   const bool row_moves = twiddle.row.steps[line.dimension] != 0;
   const Index& moving = row_moves ? twiddle.row : twiddle.column;
-  const Value fixed = evaluate(row_moves ? twiddle.column : twiddle.row, line.start, {});
+  const Value fixed = evaluate(row_moves ? twiddle.column : twiddle.row, line.start);
   return geometric_sequence(line.count, term, [&](int i) {
     return root(fixed * (moving.steps[line.dimension] * line.step * i));
   });
 }
 
-void Hooks::multiply(const Port& port, const Line& line, std::vector<Complex>& values) {
-  for (const Lookup& lookup : port.factors.lookups) {
-    const Constant& table = laid_out(lookup);
+void Hooks::multiply_parts(const Port& port, const Line& line, std::vector<Complex>& values) {
+  const auto weigh = [](Complex& value, Complex weights) {
+    value = {value.re * weights.re, value.im * weights.im};
+  };
+  if (const auto& operand = port.factors.operand) {
+    const Port factors = port.of_operand();
     for (int i = 0; i < line.count; ++i) {
-      // Points that are not in memory need no factor, and those that never are cost nothing.
-      const Value guard = place(port, {}, line, i, {}).guard;
-      const Value index = evaluate(table.index, line.point(i), {});
-      values[i] = values[i] * codegen::load_complex({current(table.memory), index, guard});
+      const Complex factor = load(factors, static_cast<Role>(operand->slot), line, i);
+      if (factors.form == Form::packed) {
+        weigh(values[i], factor);
+      } else {
+        values[i] = values[i] * factor;
+      }
     }
+  }
+  for (const Lookup& lookup : port.factors.weights) {
+    for (int i = 0; i < line.count; ++i) weigh(values[i], looked_up(lookup, port, line, i, true));
+  }
+}
+
+void Hooks::multiply_points(const Port& port, const Line& line, std::vector<Complex>& values) {
+  for (const Lookup& lookup : port.factors.lookups) {
+    for (int i = 0; i < line.count; ++i)
+      values[i] = values[i] * looked_up(lookup, port, line, i, false);
   }
   for (const Twiddle& twiddle : port.factors.twiddles) {
     const auto roots = twiddles(twiddle, port, line);
@@ -184,41 +204,69 @@ void Hooks::multiply(const Port& port, const Line& line, std::vector<Complex>& v
   for (Complex& value : values) value = value * static_cast<long double>(port.factors.scale);
 }
 
+void Hooks::finish_load(const Port& port, const Line& line, std::vector<Complex>& values) {
+  multiply_parts(port, line, values);
+  for (const Index& index : port.factors.real_at) {
+    for (int i = 0; i < line.count; ++i) {
+      values[i].im =
+          select(equal(evaluate(index, line.point(i)), 0), values[i].im * 0, values[i].im);
+    }
+  }
+  multiply_points(port, line, values);
+}
+
+void Hooks::after_load(const Line& line, std::vector<Complex>& values) {
+  finish_load(problem_.in, line, values);
+  if (!problem_.tangles_on_load()) return;
+  const Tangle& tangle = *problem_.tangle;
+  std::vector<Complex> far(line.count);
+  for (int i = 0; i < line.count; ++i) far[i] = load(tangle.mirror, Role::in, line, i);
+  finish_load(tangle.mirror, line, far);
+  for (int i = 0; i < line.count; ++i) {
+    values[i] = untangle(values[i], far[i], looked_up(tangle.weight, {}, line, i, false)).first;
+  }
+}
+
+void Hooks::before_store(const Port& port, const Line& line, std::vector<Complex>& values) {
+  multiply_points(port, line, values);
+  multiply_parts(port, line, values);
+}
+
+void Hooks::untangle_on_store(const Line& line, Complex& value, Complex far) {
+  const Tangle& tangle = problem_.tangle.value();
+  std::vector<Complex> last(1);
+  std::tie(value, last[0]) = untangle(value, far, looked_up(tangle.weight, {}, line, 0, false));
+  const Line origin{line.start,
+                    both(line.exists, equal(evaluate(tangle.weight.index, line.start), 0))};
+  before_store(tangle.mirror, origin, last);
+  store(tangle.mirror, Role::out, origin, 0, last[0]);
+}
+
 void Hooks::filter(const Line& line, Value is_active, std::vector<Complex>& values) {
+  const Filter& filter = problem_.filter.value();
   const Complex sum = values[0];
-  multiply(filter_port_, line, values);
-  if (!problem_.has_bypass()) return;
-  const Bypass& bypass = *problem_.filter->bypass;
-  const Value is_zero = equal(evaluate(bypass.frequency, line.start, {}), 0);
+  before_store(filter.taps, line, values);
+  if (!filter.bypass) return;
+  const Bypass& bypass = *filter.bypass;
+  const Value is_zero = equal(evaluate(bypass.frequency, line.start), 0);
   const Line origin{line.start, both(both(line.exists, is_active), is_zero)};
-  std::vector first{load(bypass.in, bypass_in_, origin, 0)};
-  multiply(bypass.in, origin, first);
+  std::vector first{load(bypass.in, Role::bypass_in, origin, 0)};
+  finish_load(bypass.in, origin, first);
   std::vector total{sum + first[0]};
-  multiply(bypass.out, origin, total);
-  store(bypass.out, bypass_out_, origin, 0, total[0]);
+  before_store(bypass.out, origin, total);
+  store(bypass.out, Role::bypass_out, origin, 0, total[0]);
   values[0] = values[0] + first[0];
 }
 
 Complex Hooks::tabulated_root(Value k, int64_t count, int64_t multiple, int64_t n) {
-  if (multiple == 0 || count == 1)
-    return {builder_.constant(type_, 1), builder_.constant(type_, 0)};
-  if (!root_rows_) {
-    root_rows_ = std::make_shared<std::vector<std::array<int64_t, 3>>>();
-    roots_memory_ = constants(type_, [rows = root_rows_, precision = problem_.precision] {
-      Constants values;
-      for (const auto& [length, step, order] : *rows) {
-        const UnitRoots roots(order);
-        for (int64_t i = 0; i < length; ++i) values.push_back(roots(i * step));
-      }
-      return to_bytes(values, precision);
-    });
+  const codegen::Type type = parameters_.type();
+  if (multiple == 0 || count == 1) return {builder_.constant(type, 1), builder_.constant(type, 0)};
+  const auto [entry, is_new] = roots_.try_emplace({count, multiple, n});
+  if (is_new) {
+    const Table row{.size = count, .wave = {.step = multiple, .order = n}};
+    entry->second = parameters_.add_constants(count, [row] { return *table_values(row); });
   }
-  const std::array wanted{count, multiple, n};
-  int64_t offset = 0;
-  auto row = root_rows_->begin();
-  for (; row != root_rows_->end() && *row != wanted; ++row) offset += row->front();
-  if (row == root_rows_->end()) root_rows_->push_back(wanted);
-  return codegen::load_complex({current(roots_memory_), (k + offset) * 2});
+  return codegen::load_complex({parameters_.memory(constants_), k * 2 + entry->second});
 }
 
 }  // namespace undula::fft::gpu

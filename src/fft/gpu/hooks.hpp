@@ -1,20 +1,10 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include <array>
 
-#include "fft/math/butterfly.hpp"
-#include "fft/tables.hpp"
+#include "fft/gpu/parameters.hpp"
 
 namespace undula::fft::gpu {
-
-// What a kernel's memory parameter must be given: one of the caller's arrays, or constants.
-struct Binding {
-  enum class Role { in, out, bypass_in, bypass_out, constants };
-  Role role;
-  std::function<std::vector<std::byte>()> contents{};
-  int same_as = -1;  // In place of contents, an earlier binding.
-};
 
 // Points that differ along one dimension only, at even distances.
 struct Line {
@@ -27,24 +17,31 @@ struct Line {
   std::vector<Value> point(int i) const;
 };
 
-// A problem's ports and filter as symbolic code. Constants become parameters of the kernel.
+// A problem's ports and filter as symbolic code.
 class Hooks {
  public:
-  Hooks(codegen::Builder& builder, const Problem& problem, std::vector<Binding>& bindings);
-
-  codegen::MemoryRef array(Binding::Role role, const std::string& name);
+  // `starts` is where the problem's entries of Slot::starts begin, if it has any.
+  Hooks(Parameters& parameters, const Problem& problem, Value starts)
+      : parameters_(parameters),
+        builder_(parameters.builder()),
+        problem_(problem),
+        starts_(starts) {}
 
   // `permuted` stands in for the port's permutation if it is given.
-  Complex load(const Port& port, codegen::MemoryRef memory, const Line& line, int i,
-               Value permuted = {});
-  void store(const Port& port, codegen::MemoryRef memory, const Line& line, int i, Complex value,
+  Complex load(const Port& port, Role role, const Line& line, int i, Value permuted = {});
+  void store(const Port& port, Role role, const Line& line, int i, Complex value,
              Value permuted = {});
-  void multiply(const Port& port, const Line& line, std::vector<Complex>& values);
-  void filter(const Line& line, Value is_active, std::vector<Complex>& values);
 
-  // On a convolution's way back, tables go by other names. A compiler would otherwise keep all that
-  // it read on the way out in registers until then.
-  void turn_back(bool is_on_way_back) { is_on_way_back_ = is_on_way_back; }
+  // A port's factors, and on load the problem's tangle.
+  void after_load(const Line& line, std::vector<Complex>& values);
+  void before_store(const Port& port, const Line& line, std::vector<Complex>& values);
+  void filter(const Line& line, Value is_active, std::vector<Complex>& values);
+  // For a line of one point, given the point that mirrors it. Point 0 also stores point m.
+  void untangle_on_store(const Line& line, Complex& value, Complex far);
+
+  void turn_back(bool is_on_way_back) {
+    constants_ = is_on_way_back ? Role::constants_again : Role::constants;
+  }
 
   // The source at which a port's permutation takes the value position + 1.
   Value unpermuted(const Port& port, Value position);
@@ -52,33 +49,31 @@ class Hooks {
   Complex tabulated_root(Value k, int64_t count, int64_t multiple, int64_t n);
 
  private:
-  struct Constant {
-    codegen::MemoryRef memory;
-    Index index;
-  };
+  // Of a real part (0) or an imaginary part (1).
+  Value evaluate(const Index& index, const std::vector<Value>& at, Value mapped = {},
+                 int part = 0) const;
+  Value mapping(const Port& port, const std::vector<Value>& at, Value guard, int part);
+  codegen::Place place(const Port& port, const Line& line, int i, int part, Value permuted = {});
 
-  codegen::MemoryRef constants(codegen::Type type,
-                               std::function<std::vector<std::byte>()> contents);
-  codegen::MemoryRef current(codegen::MemoryRef table);
-  Value evaluate(const Index& index, const std::vector<Value>& at, Value permuted) const;
-  Value permute(const Port& port, const std::vector<Value>& at, Value guard);
-  codegen::Place place(const Port& port, codegen::MemoryRef memory, const Line& line, int i,
-                       Value permuted);
-  const Constant& laid_out(const Lookup& lookup);
+  Complex looked_up(const Lookup& lookup, const Port& port, const Line& line, int i, bool by_part);
   std::vector<Complex> twiddles(const Twiddle& twiddle, const Port& port, const Line& line);
+  void multiply_parts(const Port& port, const Line& line, std::vector<Complex>& values);
+  void multiply_points(const Port& port, const Line& line, std::vector<Complex>& values);
+  void finish_load(const Port& port, const Line& line, std::vector<Complex>& values);
 
+  Parameters& parameters_;
   codegen::Builder& builder_;
   const Problem& problem_;
-  std::vector<Binding>& bindings_;
-  codegen::Type type_;
-  Port filter_port_;
-  codegen::MemoryRef bypass_in_, bypass_out_, roots_memory_;
-  std::shared_ptr<std::vector<std::array<int64_t, 3>>> root_rows_;
-  std::map<Lookup, Constant> lookups_;
-  bool is_on_way_back_ = false;
-  std::map<int, codegen::MemoryRef> renamed_;
-  std::map<int, int> binding_of_;  // By the slot of a memory.
-  std::map<std::pair<const Port*, bool>, codegen::MemoryRef> permutations_;
+  Value starts_;
+  Role constants_ = Role::constants;
+  // Where things are among the constants and the integers.
+  std::map<std::tuple<Lookup, std::optional<Permutation>, bool>, Index> lookups_;
+  std::map<std::array<int64_t, 3>, int64_t> roots_;
+  std::map<std::pair<Permutation, bool>, int64_t> permutations_;
+  std::map<int, Value> loaded_starts_;  // By the value that indexes them.
 };
+
+// Whether the two parts of a port's points can move as one access.
+bool moves_in_pairs(const Port& port);
 
 }  // namespace undula::fft::gpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/error.hpp"
+#include "fft/gpu/hooks.hpp"
 #include "fft/gpu/shared_layout.hpp"
 #include "fft/math/twiddle.hpp"
 
@@ -20,28 +20,38 @@ struct Item {
   Value is_active;
   std::vector<Complex> values{};
   Value permuted{};  // Where staging has undone a permutation, its value.
+  Complex mirror{};  // For untangling.
 };
 
 class TileEmitter {
  public:
   TileEmitter(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
-              GeneratedKernel& result)
+              Parameters& parameters, const std::optional<ListedTile>& listed)
       : problem_(problem),
         schedule_(schedule),
         tile_(Tile::make(problem, schedule).value()),
         shared_bytes_(shared_budget(device, schedule.resident)),
-        result_(result),
-        builder_("fft", {schedule.threads, schedule.cluster, schedule.resident}),
-        hooks_(builder_, problem, result.bindings),
-        in_(hooks_.array(Binding::Role::in, "in")),
-        out_(hooks_.array(Binding::Role::out, "out")) {}
+        parameters_(parameters),
+        builder_(parameters.builder()),
+        hooks_(parameters, problem, listed ? listed->starts : builder_.integer(0)),
+        rank_(builder_.group_index() % tile_.cluster),
+        origin_(problem.rank(), builder_.integer(0)),
+        limits_(problem.rank()) {
+    if (!listed) {
+      locate_tile();
+    } else if (tile_.extents[0] > 1 && !problem.dimensions[0].transformed) {
+      limits_[0] = listed->count;
+    }
+  }
+
+  int64_t groups() const { return tile_.count(problem_) * tile_.cluster; }
 
   void emit() {
-    locate_tile();
     const auto& stages = tile_.stages;
-    // Factors are applied where whole lines are at hand.
+    // Factors are applied where whole lines are at hand, unless they must wait for untangling.
     const size_t first = schedule_.stage_in ? 1 : 0;
-    const size_t last = stages.size() - (schedule_.stage_out ? 2 : 1);
+    const size_t last =
+        stages.size() - (schedule_.stage_out && !problem_.tangles_on_store() ? 2 : 1);
     std::vector<Item> items = items_of(stages.front(), problem_.in);
     for (Item& item : items) load(stages.front(), item);
     if (schedule_.prefetch) prefetch();
@@ -51,39 +61,41 @@ class TileEmitter {
       if (!is_final && stage.spread != stages[s + 1].spread) builder_.cluster_arrive();
       for (Item& item : items) {
         hooks_.turn_back(stage.action == Action::backward);
-        if (s == first) hooks_.multiply(problem_.in, line(stage, item, Domain::time), item.values);
-        transform(stage, item);
-        if (s == last) {
-          hooks_.multiply(problem_.out, line(stage, item, problem_.output_domain()), item.values);
+        if (s == first) {
+          hooks_.after_load(problem_.tangle ? active_line(stage, item, Domain::time)
+                                            : line(stage, item, Domain::time),
+                            item.values);
         }
+        transform(stage, item);
+        if (is_final && problem_.tangles_on_store()) {
+          hooks_.untangle_on_store(active_line(stage, item, Domain::frequency), item.values[0],
+                                   item.mirror);
+        }
+        if (s == last)
+          hooks_.before_store(problem_.out, line(stage, item, problem_.output_domain()),
+                              item.values);
         if (is_final) store(stage, item);
       }
       if (!is_final) items = exchange(stage, items, stages[s + 1]);
     }
-    result_.groups = tile_.count(problem_) * tile_.cluster;
-    result_.kernel = builder_.finish();
   }
 
  private:
   // Neighbouring groups take neighbouring tiles. The size of the slowest batch dimension is an
   // argument, so that one kernel serves any number of transforms.
   void locate_tile() {
-    rank_ = builder_.group_index() % tile_.cluster;
     Value rest = builder_.group_index() / tile_.cluster;
-    origin_.assign(problem_.rank(), builder_.integer(0));
-    limits_.resize(problem_.rank());
     size_t slowest = 0;
     while (slowest < problem_.rank() && problem_.dimensions[slowest].transformed) ++slowest;
     for (size_t d = problem_.rank(); d-- > slowest;) {
-      const auto [size, transformed] = problem_.dimensions[d];
-      if (transformed) continue;
+      if (problem_.dimensions[d].transformed) continue;
+      const int64_t size = problem_.dimensions[d].size;
       const int64_t extent = tile_.extents[d];
       const int64_t tiles = ceil_div(size, extent);
       if (d == slowest && !problem_.hooks_depend_on(d)) {
         origin_[d] = rest * extent;
-        count_ = builder_.argument("count", codegen::Type::integer, {.low = 1});
+        count_ = parameters_.scalar("count", size, {.low = 1});
         if (extent > 1) limits_[d] = count_;
-        result_.scalars.push_back(size);
       } else {
         origin_[d] = (d == slowest ? minimum(rest, tiles - 1) : rest % tiles) * extent;
         rest = rest / tiles;
@@ -95,13 +107,15 @@ class TileEmitter {
   // Far enough ahead to hide memory's latency, and near enough that the cache keeps it.
   void prefetch() {
     constexpr int64_t kBytesAhead = 3 << 20;
-    const int unit = real_bytes(problem_.precision);
+    const int unit = element_bytes(problem_.in.element, problem_.precision);
     const int64_t pitch = problem_.in.address.steps[0];
     const int64_t extent = tile_.extents[0];
     const int64_t share = extent * pitch / tile_.cluster;
     const Value first = origin_[0] + round_up(ceil_div(kBytesAhead, pitch * unit), extent);
     const Value guard = both(equal(builder_.thread_index(), 0), first + extent < count_);
-    builder_.prefetch({in_, first * pitch + rank_ * share, guard}, static_cast<int>(share * unit));
+    builder_.prefetch(
+        {parameters_.memory(Role::in, problem_.in.element), first * pitch + rank_ * share, guard},
+        static_cast<int>(share * unit));
   }
 
   // `port` is the one that the stage uses, if it is a copy.
@@ -162,14 +176,14 @@ class TileEmitter {
   void load(const Stage& stage, Item& item) {
     const Line points = active_line(stage, item, Domain::time);
     for (int i = 0; i < points.count; ++i) {
-      item.values.push_back(hooks_.load(problem_.in, in_, points, i, item.permuted));
+      item.values.push_back(hooks_.load(problem_.in, Role::in, points, i, item.permuted));
     }
   }
 
   void store(const Stage& stage, const Item& item) {
     const Line points = active_line(stage, item, problem_.output_domain());
     for (int i = 0; i < points.count; ++i) {
-      hooks_.store(problem_.out, out_, points, i, item.values[i], item.permuted);
+      hooks_.store(problem_.out, Role::out, points, i, item.values[i], item.permuted);
     }
   }
 
@@ -177,7 +191,12 @@ class TileEmitter {
   // m, point i of a butterfly of radix r is first turned by w_(m r)^(k i). Going back through a
   // convolution is the same in reverse.
   void transform(const Stage& stage, Item& item) {
-    if (stage.action == Action::copy) return;
+    if (stage.action == Action::copy) {
+      if (problem_.filter && schedule_.butterflies.empty()) {
+        hooks_.filter(line(stage, item, Domain::frequency), item.is_active, item.values);
+      }
+      return;
+    }
     const Digit& digit = tile_.digits[stage.line];
     Value k = builder_.integer(0);
     for (int i = 0; i < stage.line; ++i) {
@@ -204,6 +223,20 @@ class TileEmitter {
       item.values = butterfly(item.values, true);
       turn(true);
     }
+  }
+
+  // The item that holds frequency m - k, modulo m, for one that holds k.
+  Item mirrored(const Stage& stage, Item item) const {
+    const int64_t m = problem_.length();
+    const Value k = line(stage, item, Domain::frequency).start[problem_.axes().front()];
+    builder_.narrow(k, {0, m - 1});
+    Value rest = select(equal(k, 0), k, -k + m);
+    builder_.narrow(rest, {0, m - 1});
+    for (size_t i = 0; i < schedule_.butterflies.size(); ++i) {
+      item.digits[i] = rest % tile_.digits[i].size;
+      rest = rest / tile_.digits[i].size;
+    }
+    return item;
   }
 
   // Hands the points from the items of one stage to those of the next.
@@ -254,11 +287,15 @@ class TileEmitter {
       } else {
         builder_.barrier();
       }
+      const auto read = [&](const Item& item, int i, Complex& value) {
+        const auto parts = builder_.load(place(reader, item, i), width);
+        if (part == 0) value.re = parts.front();
+        if (part + width == 2) value.im = parts.back();
+      };
       for (Item& item : items) {
-        for (int i = 0; i < std::ssize(item.values); ++i) {
-          const auto parts = builder_.load(place(reader, item, i), width);
-          if (part == 0) item.values[i].re = parts.front();
-          if (part + width == 2) item.values[i].im = parts.back();
+        for (int i = 0; i < std::ssize(item.values); ++i) read(item, i, item.values[i]);
+        if (problem_.tangles_on_store() && &reader == &tile_.stages.back()) {
+          read(mirrored(reader, item), 0, item.mirror);
         }
       }
     }
@@ -269,10 +306,9 @@ class TileEmitter {
   const Schedule& schedule_;
   Tile tile_;
   int64_t shared_bytes_;
-  GeneratedKernel& result_;
-  Builder builder_;
+  Parameters& parameters_;
+  Builder& builder_;
   Hooks hooks_;
-  MemoryRef in_, out_;
   Value rank_;                 // Of this group in its cluster.
   Value count_;                // The size of the slowest batch dimension.
   std::vector<Value> origin_;  // Of the tile, in each dimension.
@@ -285,8 +321,18 @@ class TileEmitter {
 GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
                          const DeviceInfo& device) {
   GeneratedKernel result;
-  TileEmitter(problem, schedule, device, result).emit();
+  Builder builder("fft", {schedule.threads, schedule.cluster, schedule.resident});
+  Parameters parameters(builder, problem.precision, result);
+  TileEmitter emitter(problem, schedule, device, parameters, std::nullopt);
+  emitter.emit();
+  result.groups = emitter.groups();
+  result.kernel = builder.finish();
   return result;
+}
+
+void emit_listed_tile(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
+                      Parameters& parameters, const ListedTile& tile) {
+  TileEmitter(problem, schedule, device, parameters, tile).emit();
 }
 
 int64_t shared_budget(const DeviceInfo& device, int resident) {

@@ -2,20 +2,22 @@
 
 #include <undula/device.hpp>
 
-#include "fft/gpu/hooks.hpp"
+#include "fft/gpu/parameters.hpp"
 #include "fft/gpu/schedule.hpp"
 
 namespace undula::fft::gpu {
 
-struct GeneratedKernel {
-  codegen::Kernel kernel;
-  std::vector<Binding> bindings;  // One for each memory parameter.
-  std::vector<int64_t> scalars;
-  int64_t groups = 0;
-};
-
 GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
                          const DeviceInfo& device);
+
+// One tile of a batch of listed transforms: how many it has, and where in Slot::starts they begin.
+struct ListedTile {
+  Value count, starts;
+};
+
+// Adds the work on such a tile to a kernel that has other work too.
+void emit_listed_tile(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
+                      Parameters& parameters, const ListedTile& tile);
 
 // The shared memory that a group may have if `resident` are to fit a unit.
 int64_t shared_budget(const DeviceInfo& device, int resident);

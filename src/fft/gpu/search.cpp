@@ -59,9 +59,11 @@ std::vector<Sequence> sequences(const Problem& problem) {
 
 class Search {
  public:
-  Search(const Problem& problem, const DeviceInfo& device)
+  Search(const Problem& problem, const DeviceInfo& device,
+         const std::optional<codegen::LaunchShape>& shape)
       : problem_(problem),
         device_(device),
+        shape_(shape),
         point_bytes_(complex_bytes(problem.precision)),
         // Five eighths of the registers can hold points.
         most_bytes_(std::min(int64_t{device.registers_per_unit} * 4 * 5 / 8,
@@ -72,7 +74,7 @@ class Search {
     if (bytes > most_bytes_ * device_.groups_per_cluster) return {};
     const int64_t batch = problem_.points() / problem_.length();
     const bool strided = problem_.rank() > 0 && (!problem_.dimensions.back().transformed ||
-                                                 problem_.out.pitch(problem_.rank() - 1) != 2);
+                                                 problem_.out.pitch(problem_.rank() - 1) > 4);
     for (const Sequence& butterflies : sequences(problem_)) {
       for (int lanes = 1; lanes <= kMostLanes && lanes < 2 * batch; lanes *= 2) {
         const int64_t tile_bytes = bytes * lanes;
@@ -81,7 +83,8 @@ class Search {
         if (tile_bytes < 2048 && 2 * lanes <= kMostLanes && lanes * 4096 < batch) continue;
         schedule_ = {.butterflies = butterflies, .lanes = lanes};
         if (tile_bytes <= most_bytes_) try_staging();
-        if (!strided || lanes * point_bytes_ <= 128) try_clusters(tile_bytes);
+        if ((!strided || lanes * point_bytes_ <= 128) && !problem_.tangles_on_store() && !shape_)
+          try_clusters(tile_bytes);
       }
     }
     return std::move(recipes_);
@@ -106,6 +109,7 @@ class Search {
   void try_staging() {
     const Tile direct = Tile::make(problem_, schedule_).value();
     const auto choices = [&](const Port& port, const Stage& stage, Domain domain) {
+      if (problem_.tangles_on_store() && &port == &problem_.out) return std::vector{true};
       const int64_t run = direct.run(stage, port, domain, false);
       if (stage.line == kNoDigit || run * point_bytes_ >= 128 || !can_stage(problem_, port)) {
         return std::vector{false};
@@ -125,6 +129,7 @@ class Search {
 
   // Some stage should keep every thread busy.
   void try_threads(const Tile& tile) {
+    if (shape_) return try_shape(tile, *shape_);
     std::set<int> counts;
     for (const Stage& stage : tile.stages) {
       if (stage.action == Action::copy && tile.stages.size() > 1) continue;
@@ -144,6 +149,25 @@ class Search {
     }
   }
 
+  // A little is left for padding.
+  int64_t shared_bytes(const Tile& tile) const {
+    return tile.stages.size() == 1
+               ? 0
+               : tile.points * point_bytes_ / (schedule_.in_halves ? 2 : 1) * 33 / 32;
+  }
+
+  void try_shape(const Tile& tile, const codegen::LaunchShape& shape) {
+    schedule_.threads = shape.threads;
+    schedule_.resident = shape.resident_groups;
+    const int64_t shared = shared_bytes(tile);
+    if (shared <= shared_budget(device_, schedule_.resident) &&
+        crowding(device_, shared, schedule_.resident) < 1 &&
+        registers_needed(problem_, tile, shape.threads) <=
+            runtime::registers_per_thread(device_, shape.threads, schedule_.resident)) {
+      offer(tile, false);
+    }
+  }
+
   void try_residency(const Tile& tile) {
     const int threads = schedule_.threads;
     const int needed = registers_needed(problem_, tile, threads);
@@ -153,10 +177,8 @@ class Search {
          device_.registers_per_unit / (whole_warps * (needed - kSpillAllowance))}));
     int best_whole = 0;
     for (const bool in_halves : {false, true}) {
-      // A little is left for padding.
-      const int64_t shared =
-          tile.stages.size() == 1 ? 0 : tile.points * point_bytes_ / (in_halves ? 2 : 1) * 33 / 32;
       schedule_.in_halves = in_halves;
+      const int64_t shared = shared_bytes(tile);
       for (int resident = most; resident > best_whole; --resident) {
         const int registers = runtime::registers_per_thread(device_, threads, resident);
         if (shared > shared_budget(device_, resident) || registers < needed - kSpillAllowance)
@@ -179,7 +201,8 @@ class Search {
       return false;
     }
     const int64_t pitch = problem_.in.address.steps[0];
-    return !problem_.hooks_depend_on(0) && pitch * schedule_.lanes >= 1024 &&
+    return !problem_.hooks_depend_on(0) && problem_.in.bounds.size() <= (problem_.filter ? 1 : 0) &&
+           problem_.in.address.offset == 0 && pitch * schedule_.lanes >= 1024 &&
            pitch <= 2 * problem_.length() + 2;
   }
 
@@ -192,6 +215,7 @@ class Search {
 
   const Problem& problem_;
   const DeviceInfo& device_;
+  std::optional<codegen::LaunchShape> shape_;
   int64_t point_bytes_;
   int64_t most_bytes_;  // Of the points in one group.
   Schedule schedule_;
@@ -200,8 +224,9 @@ class Search {
 
 }  // namespace
 
-std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device) {
-  return Search(problem, device).run();
+std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device,
+                            const std::optional<codegen::LaunchShape>& shape) {
+  return Search(problem, device, shape).run();
 }
 
 }  // namespace undula::fft::gpu

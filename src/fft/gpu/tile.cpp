@@ -100,12 +100,17 @@ int64_t Tile::run(const Stage& stage, const Port& port, Domain domain, bool with
   if (port.permutation && stage.action != Action::copy) {
     // Only lanes that the permutation leaves alone can still be neighbours.
     const bool has_lanes =
-        !stage.order.empty() && port.address.steps[digits[stage.order.front()].dimension] == 2;
+        !stage.order.empty() &&
+        port.address.steps[digits[stage.order.front()].dimension] == adjacent(port);
     return has_lanes ? digits[stage.order.front()].size : 1;
   }
   int64_t length = 1;
+  int64_t unit = adjacent(port);
   const auto extend = [&](int digit) {
-    if (pitch(digits[digit], port, domain) != 2 * length) return false;
+    // A fold comes back through the gaps that it left on its way out.
+    const int64_t distance = pitch(digits[digit], port, domain);
+    if (length == 1 && port.fold && distance > 0 && distance <= 4) unit = distance;
+    if (distance != unit * length) return false;
     length *= local_size(stage, digit);
     return true;
   };
@@ -124,6 +129,8 @@ int64_t Tile::count(const Problem& problem) const {
     tiles *= ceil_div(problem.dimensions[d].size, extents[d]);
   return tiles;
 }
+
+int64_t adjacent(const Port& port) { return port.parts() == 2 && port.address.part == 1 ? 2 : 1; }
 
 bool can_stage(const Problem& problem, const Port& port) {
   return !port.permutation || port.permutation->prime == problem.length() + 1;

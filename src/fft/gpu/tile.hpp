@@ -56,6 +56,9 @@ struct Tile {
   int64_t count(const Problem& problem) const;
 };
 
+// The pitch of points that lie side by side in a port.
+int64_t adjacent(const Port& port);
+
 // Whether staging can undo a port's permutation, which takes a tile that holds all of it.
 bool can_stage(const Problem& problem, const Port& port);
 

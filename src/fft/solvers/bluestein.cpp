@@ -28,8 +28,8 @@ std::set<int64_t> padded_lengths(int64_t least) {
 std::vector<Recipe> bluestein(const Problem& problem, const Target& /*target*/) {
   const auto axes = problem.axes();
   const int64_t n = problem.length();
-  if (axes.size() != 1 || problem.filter || problem.in.permutation || problem.out.permutation ||
-      largest_prime_factor(n) <= 13) {
+  if (axes.size() != 1 || !problem.is_complex() || problem.filter || problem.tangle ||
+      problem.in.permutation || problem.out.permutation || largest_prime_factor(n) <= 13) {
     return {};
   }
   const Index position = Index::along(axes.front(), problem.rank());
@@ -43,7 +43,7 @@ std::vector<Recipe> bluestein(const Problem& problem, const Target& /*target*/) 
       port->factors.lookups.push_back({{TableKind::chirp, n, n, problem.backward}, position});
     }
     const Table spectrum{TableKind::chirp_spectrum, n, padded, problem.backward};
-    convolution.filter = {{.lookups = {{spectrum, position}}}};
+    convolution.filter = {{.address = position, .factors = {.lookups = {{spectrum, position}}}}};
     recipes.push_back({"Bluestein", {padded}, {{convolution}}});
   }
   return recipes;

@@ -16,8 +16,14 @@ Recipe in_chunks_of(int64_t size, size_t d, int threads, const Problem& problem,
     if (team > 1 || problem.bytes() / total * part <= target.traits().comfortable_bytes) {
       chunk.threads = 1;
     }
-    const Walk walk{first, count, size * problem.in.address.steps[d],
-                    size * problem.out.address.steps[d], team};
+    const auto distance = [&](const Port& port) {
+      return size * port.address.steps[d] * element_bytes(port.element, problem.precision);
+    };
+    // An odd distance would spoil the alignment of every other chunk.
+    for (Port* port : {&chunk.in, &chunk.out}) {
+      port->is_aligned = port->is_aligned && size * port->address.steps[d] % 2 == 0;
+    }
+    const Walk walk{first, count, distance(problem.in), distance(problem.out), team};
     recipe.steps.push_back({.problem = normalized(chunk), .walk = walk});
   };
   add_step(size, 0, total / size, threads);
@@ -33,7 +39,8 @@ Recipe in_chunks_of(int64_t size, size_t d, int threads, const Problem& problem,
 std::vector<Recipe> chunks(const Problem& problem, const Target& target) {
   size_t d = 0;
   while (d < problem.rank() && problem.dimensions[d].transformed) ++d;
-  if (d == problem.rank() || problem.hooks_depend_on(d) || problem.has_bypass()) return {};
+  if (d == problem.rank() || problem.hooks_depend_on(d) || problem.has_bypass() || problem.tangle)
+    return {};
   const int64_t total = problem.dimensions[d].size;
   const Traits& traits = target.traits();
   if (traits.cache_bytes == 0) {

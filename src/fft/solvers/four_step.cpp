@@ -39,8 +39,17 @@ std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, in
 std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
   const Traits& traits = target.traits();
   const auto axes = problem.axes();
-  if (axes.size() > (traits.has_passes_of_any_rank ? 3 : 1)) return {};
+  if (!problem.is_complex() || problem.tangles_on_store() ||
+      axes.size() > (traits.has_passes_of_any_rank ? 3 : 1))
+    return {};
   const int64_t comfortable = traits.comfortable_bytes / complex_bytes(problem.precision);
+  // Plenty of short transforms with small factors are best done whole.
+  const int64_t length = problem.length();
+  const bool is_part =
+      !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
+  if (length <= comfortable / (is_part ? 1 : 2) && problem.points() >= 16 * length &&
+      largest_prime_factor(length) <= 13 && axes.size() == 1)
+    return {};
   std::vector<Recipe> recipes;
   std::vector<size_t> first;
   int64_t before = 1;

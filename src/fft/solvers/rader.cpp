@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "fft/solvers/solvers.hpp"
 
 namespace undula::fft {
@@ -9,8 +7,9 @@ namespace undula::fft {
 std::vector<Recipe> rader(const Problem& problem, const Target& target) {
   const auto axes = problem.axes();
   const int64_t n = problem.length();
-  if (axes.size() != 1 || problem.filter || problem.in.permutation || problem.out.permutation ||
-      n <= 13 || !is_prime(n) || largest_prime_factor(n - 1) > target.traits().largest_radix) {
+  if (axes.size() != 1 || !problem.is_complex() || problem.filter || problem.tangle ||
+      problem.in.is_mapped() || problem.out.is_mapped() || n <= 13 || !is_prime(n) ||
+      largest_prime_factor(n - 1) > target.traits().largest_radix) {
     return {};
   }
   const size_t axis = axes.front();
@@ -18,14 +17,16 @@ std::vector<Recipe> rader(const Problem& problem, const Target& target) {
   Problem convolution = problem;
   convolution.backward = false;
   convolution.dimensions[axis].size = n - 1;
-  convolution.for_each_index(
-      [&](Index& index, Domain) { index.mapped = std::exchange(index.steps[axis], 0); });
+  convolution.in = redirected(problem.in, axis);
+  convolution.out = redirected(problem.out, axis);
   // Without a permutation, the ports now stand still at position 0.
   const Bypass bypass{convolution.in, convolution.out, position};
+  convolution.in.factors.real_at.clear();  // For an odd length, that is only at position 0.
   convolution.in.permutation = {n, false, position};
   convolution.out.permutation = {n, true, position};
   const Table spectrum{TableKind::rader_spectrum, n, n - 1, problem.backward};
-  convolution.filter = {{.lookups = {{spectrum, position}}}, bypass};
+  convolution.filter = {{.address = position, .factors = {.lookups = {{spectrum, position}}}},
+                        bypass};
   return {{"Rader", {}, {{convolution}}}};
 }
 

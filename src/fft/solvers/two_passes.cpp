@@ -7,35 +7,8 @@
 namespace undula::fft {
 namespace {
 
-struct Intermediate {
-  Storage storage;
-  Port port;
-  int64_t bytes = 0;
-};
-
-// In the order of the output, so that the last pass reads as it writes.
-Intermediate scratch_for(const Problem& problem, const Traits& traits) {
-  std::vector<size_t> order(problem.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return problem.out.pitch(a) < problem.out.pitch(b); });
-  const int64_t line = traits.line_bytes / real_bytes(problem.precision);
-  const bool planar = traits.likes_planar_scratch;
-  Port port{{std::vector<int64_t>(problem.rank())}};
-  int64_t step = planar ? 1 : 2;
-  for (const size_t d : order) {
-    port.address.steps[d] = step;
-    step *= problem.dimensions[d].size;
-    if (d != order.front() || step < (planar ? line / 2 : 8 * line)) continue;
-    step = round_up(step, line);
-    if (!planar) continue;
-    // A row's imaginary parts follow its real parts. Rows that are an odd number of lines apart
-    // spread over all sets of a cache.
-    port.imaginary = step;
-    step = 2 * step + (step > line ? line : 0);
-  }
-  if (planar && port.imaginary == 1) port.imaginary = std::exchange(step, 2 * step);
-  return {Storage::scratch, port, step * real_bytes(problem.precision)};
+bool contains(const std::vector<size_t>& list, size_t d) {
+  return std::find(list.begin(), list.end(), d) != list.end();
 }
 
 std::vector<Step> steps_through(const Intermediate& middle, const Problem& problem,
@@ -44,8 +17,7 @@ std::vector<Step> steps_through(const Intermediate& middle, const Problem& probl
   Problem outer = problem;
   Problem inner = problem;
   for (size_t d = 0; d < problem.rank(); ++d) {
-    const bool is_first = std::find(first.begin(), first.end(), d) != first.end();
-    (is_first ? inner : outer).dimensions[d].transformed = false;
+    (contains(first, d) ? inner : outer).dimensions[d] = {problem.dimensions[d].spectrum_size()};
   }
   const bool via_output = middle.storage == Storage::output;
   outer.filter.reset();
@@ -54,6 +26,7 @@ std::vector<Step> steps_through(const Intermediate& middle, const Problem& probl
   if (twiddle) outer.out.factors.twiddles.push_back(*twiddle);
   // The scale costs nothing where there is a twiddle to carry it.
   if (twiddle && !problem.filter) std::swap(outer.out.factors.scale, inner.out.factors.scale);
+  inner.tangle.reset();
   inner.in = middle.port;
   inner.in_place = via_output;
   std::vector<Step> steps{{normalized(outer), Storage::input, middle.storage}};
@@ -64,15 +37,58 @@ std::vector<Step> steps_through(const Intermediate& middle, const Problem& probl
   inner.out = middle.port;
   inner.in_place = true;
   steps.push_back({normalized(inner), middle.storage, middle.storage});
-  outer.in = std::exchange(outer.out, problem.out);
-  for (Twiddle& undone : outer.in.factors.twiddles) undone.backward = true;
-  outer.backward = true;
-  outer.in_place = via_output;
-  steps.push_back({normalized(outer), middle.storage, Storage::output});
+  Problem back = retraced(outer);
+  back.in = outer.out;
+  back.out = problem.out;
+  for (Twiddle& undone : back.in.factors.twiddles) undone.backward = true;
+  back.in_place = via_output;
+  steps.push_back({normalized(back), middle.storage, Storage::output});
   return steps;
 }
 
+// In place, a pass may write only to the rows that it has read.
+bool stays_in_its_rows(const Problem& problem, const std::vector<size_t>& first) {
+  for (size_t d = 0; d < problem.rank(); ++d) {
+    if (!contains(first, d) && problem.in.address.steps[d] != problem.out.address.steps[d])
+      return false;
+  }
+  return !problem.in.is_mapped() && !problem.tangle;
+}
+
 }  // namespace
+
+Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form) {
+  std::vector<size_t> order(problem.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return problem.out.pitch(a) < problem.out.pitch(b); });
+  const int64_t line = traits.line_bytes / real_bytes(problem.precision);
+  const bool planar = traits.likes_planar_scratch && form == Form::complex;
+  const bool interleaved = !planar && form == Form::complex;
+  Port port{{.steps = std::vector<int64_t>(problem.rank()), .part = interleaved ? 1 : 0}, form};
+  int64_t step = interleaved ? 2 : 1;
+  for (const size_t d : order) {
+    port.address.steps[d] = step;
+    step *= problem.dimensions[d].spectrum_size();
+    if (d != order.front() || step < (planar ? line / 2 : 8 * line)) continue;
+    step = round_up(step, line);
+    if (!planar) continue;
+    // A row's imaginary parts follow its real parts. Rows that are an odd number of lines apart
+    // spread over all sets of a cache.
+    port.address.part = step;
+    step = 2 * step + (step > line ? line : 0);
+  }
+  if (planar && port.address.part == 0) port.address.part = std::exchange(step, 2 * step);
+  return {Storage::scratch, port, step * real_bytes(problem.precision)};
+}
+
+Problem retraced(Problem problem) {
+  problem.backward = true;
+  for (Dimension& dimension : problem.dimensions) {
+    if (dimension.is_half_spectrum()) dimension.kind = Kind::complex_to_real;
+  }
+  return problem;
+}
 
 void in_two_passes(const Problem& problem, const std::vector<size_t>& first,
                    const std::optional<Twiddle>& twiddle, const Traits& traits,
@@ -83,12 +99,18 @@ void in_two_passes(const Problem& problem, const std::vector<size_t>& first,
     added.steps = steps_through(middle, problem, first, twiddle);
     added.scratch_bytes = middle.bytes;
   };
-  // In place, a pass may only write where it has read.
+  const Form form =
+      problem.dimensions[first.front()].kind >= Kind::dct1 ? Form::real : Form::complex;
   const bool output_serves = problem.out.holds_everything() &&
-                             (!problem.in_place || problem.in.address == problem.out.address);
-  if (output_serves) offer({Storage::output, {problem.out.address, problem.out.imaginary}});
+                             (problem.out.form == Form::real) == (form == Form::real) &&
+                             (!problem.in_place || stays_in_its_rows(problem, first));
+  if (output_serves) {
+    Port port = problem.out.bare();
+    port.form = form;
+    offer({Storage::output, port});
+  }
   const bool fits_cache = traits.likes_planar_scratch && problem.bytes() <= traits.cache_bytes;
-  if (!output_serves || fits_cache) offer(scratch_for(problem, traits));
+  if (!output_serves || fits_cache) offer(scratch_for(problem, traits, form));
 }
 
 }  // namespace undula::fft

@@ -4,9 +4,12 @@
 
 namespace undula::runtime {
 
-bool threads_were_lost() {
-  static const pid_t first_user = getpid();
-  return getpid() != first_user;
-}
+namespace {
+
+const pid_t kLoader = getpid();
+
+}  // namespace
+
+bool threads_were_lost() { return getpid() != kLoader; }
 
 }  // namespace undula::runtime

@@ -10,7 +10,8 @@ namespace undula::runtime {
 // What "as many as is useful" means: OMP_NUM_THREADS, or all cores.
 inline int default_threads() { return omp_get_max_threads(); }
 
-// Whether this process was forked from one that had threads. OpenMP's would never answer.
+// Whether this process was forked after the library was loaded. OpenMP's threads do not survive
+// that, and would be waited for in vain.
 bool threads_were_lost();
 
 // Cuts [0, count) into one run for each of at most `threads` threads, and calls

@@ -53,10 +53,13 @@ struct Api {
   Status (*retain_primary_context)(Handle*, int) = library["cuDevicePrimaryCtxRetain"];
   Status (*current_context)(Handle*) = library["cuCtxGetCurrent"];
   Status (*push_context)(Handle) = library["cuCtxPushCurrent_v2"];
+  Status (*synchronize_context)() = library["cuCtxSynchronize"];
   Status (*pop_context)(Handle*) = library["cuCtxPopCurrent_v2"];
 
   Status (*allocate)(Address*, std::size_t) = library["cuMemAlloc_v2"];
   Status (*free)(Address) = library["cuMemFree_v2"];
+  Status (*allocate_pinned)(void**, std::size_t, unsigned) = library["cuMemHostAlloc"];
+  Status (*free_pinned)(void*) = library["cuMemFreeHost"];
   Status (*upload)(Address, const void*, std::size_t, Handle) = library["cuMemcpyHtoDAsync_v2"];
   Status (*download)(void*, Address, std::size_t, Handle) = library["cuMemcpyDtoHAsync_v2"];
   Status (*copy)(Address, Address, std::size_t, Handle) = library["cuMemcpyDtoDAsync_v2"];

@@ -81,7 +81,10 @@ class CudaFunction final : public Function {
     const Current current(context);
     Handle module = nullptr;
     check(api().load_module(&module, binary.c_str()), "load a kernel");
-    module_ = own(context, module, api().unload_module);
+    module_ = own(context, module, [](Handle loaded) {
+      api().synchronize_context();
+      return api().unload_module(loaded);
+    });
     check(api().module_function(&function_, module, kernel.name.c_str()), "find a kernel");
     check(api().set_attribute(function_, FunctionAttribute::dynamic_shared_bytes,
                               static_cast<int>(shape_.shared_bytes)),
@@ -173,6 +176,7 @@ class CudaDriver final : public Driver {
 
   void release(void* memory) noexcept override {
     const Current current(context_);
+    api().synchronize_context();  // Work that uses the memory may still be running.
     api().free(reinterpret_cast<Address>(memory));
   }
 
@@ -191,6 +195,20 @@ class CudaDriver final : public Driver {
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes, void* stream) override {
     const Current current(context_);
     check(api().copy(address_of(to), address_of(from), bytes, stream), "copy on the device");
+  }
+
+  std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes) override {
+    const Current current(context_);
+    void* memory = nullptr;
+    check(api().allocate_pinned(&memory, bytes, 0), "pin host memory");
+    return {own(context_, memory, api().free_pinned), static_cast<std::byte*>(memory)};
+  }
+
+  bool is_capturing(void* stream) override {
+    const Current current(context_);
+    int status = 0;
+    check(api().is_capturing(stream, &status), "use the stream");
+    return status != 0;
   }
 
   void* create_stream() override {

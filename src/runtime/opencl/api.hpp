@@ -21,6 +21,11 @@ inline constexpr Status kInvalidBufferSize = -61;
 inline constexpr Flags kGpu = 4;
 inline constexpr Flags kAllDevices = 0xFFFFFFFF;
 inline constexpr Flags kReadWrite = 1;
+inline constexpr Flags kReadOnly = 4;
+inline constexpr Flags kUseHostMemory = 8;
+inline constexpr Flags kAllocateHostMemory = 16;
+inline constexpr Flags kMapToRead = 1;
+inline constexpr Flags kMapToWrite = 2;
 
 enum class Query : Count {
   type = 0x1000,
@@ -37,6 +42,7 @@ enum class Query : Count {
   driver_version = 0x102D,
   version = 0x102F,
   extensions = 0x1030,
+  shares_host_memory = 0x1035,
   binary_sizes = 0x1165,
   binaries = 0x1166,
   build_log = 0x1183,
@@ -66,6 +72,11 @@ struct Api {
                  Handle*) = library["clEnqueueReadBuffer"];
   Status (*copy)(Handle, Handle, Handle, Size, Size, Size, Count, const Handle*,
                  Handle*) = library["clEnqueueCopyBuffer"];
+
+  void* (*map)(Handle, Handle, Count, Flags, Size, Size, Count, const Handle*, Handle*,
+               Status*) = library["clEnqueueMapBuffer"];
+  Status (*unmap)(Handle, Handle, void*, Count, const Handle*,
+                  Handle*) = library["clEnqueueUnmapMemObject"];
 
   Status (*marker)(Handle, Count, const Handle*, Handle*) = library["clEnqueueMarkerWithWaitList"];
   Status (*barrier)(Handle, Count, const Handle*,

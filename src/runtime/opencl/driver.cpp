@@ -95,6 +95,7 @@ DeviceInfo describe(Handle device, size_t ordinal) {
       // NVIDIA's compiler keeps a few bytes for itself, and its units hold several groups' worth.
       .local_bytes_per_group = nvidia ? local - 64 : local,
       .local_bytes_per_unit = nvidia ? 4 * local : local,
+      .shares_host_memory = ask<Count>(device, Query::shares_host_memory) != 0,
   };
 }
 
@@ -203,6 +204,40 @@ class OpenClDriver final : public Driver {
     check(api().copy(queue(stream), from.memory, to.memory, from.offset, to.offset, bytes, 0,
                      nullptr, nullptr),
           "copy on the device");
+  }
+
+  std::shared_ptr<std::byte> allocate_pinned(int64_t bytes) override {
+    Status status = 0;
+    const std::shared_ptr<void> buffer(
+        api().create_buffer(context_, kAllocateHostMemory, bytes, nullptr, &status),
+        [](Handle held) {
+          if (held != nullptr) api().release_buffer(held);
+        });
+    check(status, "pin host memory");
+    void* memory = api().map(default_queue_, buffer.get(), 1, kMapToRead | kMapToWrite, 0, bytes, 0,
+                             nullptr, nullptr, &status);
+    check(status, "pin host memory");
+    return {static_cast<std::byte*>(memory), [buffer, queue = default_queue_](std::byte* mapped) {
+              api().unmap(queue, buffer.get(), mapped, 0, nullptr, nullptr);
+              api().finish(queue);
+            }};
+  }
+
+  std::shared_ptr<void> adopt(std::span<std::byte> memory, bool is_written) override {
+    Status status = 0;
+    Handle buffer =
+        api().create_buffer(context_, kUseHostMemory | (is_written ? kReadWrite : kReadOnly),
+                            memory.size(), memory.data(), &status);
+    if (status != 0) return nullptr;
+    return {buffer, [queue = default_queue_, size = memory.size(), is_written](Handle held) {
+              // Only mapping obliges a driver to bring the host's memory up to date.
+              void* mapped = is_written ? api().map(queue, held, 1, kMapToRead, 0, size, 0, nullptr,
+                                                    nullptr, nullptr)
+                                        : nullptr;
+              if (mapped != nullptr) api().unmap(queue, held, mapped, 0, nullptr, nullptr);
+              api().finish(queue);
+              api().release_buffer(held);
+            }};
   }
 
   void* create_stream() override {

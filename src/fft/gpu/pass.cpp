@@ -1,0 +1,60 @@
+#include "fft/gpu/pass.hpp"
+
+#include "runtime/driver.hpp"
+
+namespace undula::fft::gpu {
+namespace {
+
+std::vector<std::byte> all_constants(const GeneratedKernel& generated, Precision precision) {
+  std::vector<std::byte> bytes;
+  for (const auto& compute : generated.constants) {
+    const auto piece = to_bytes(compute(), precision);
+    bytes.insert(bytes.end(), piece.begin(), piece.end());
+  }
+  return bytes;
+}
+
+class KernelPass final : public Pass {
+ public:
+  KernelPass(const GeneratedKernel& generated, Precision precision, const Device& device)
+      : function_(device.driver().compile(generated.kernel)),
+        groups_(generated.groups),
+        roles_(generated.roles),
+        scalars_(generated.scalars),
+        constants_(device, all_constants(generated, precision)),
+        integers_(device, std::as_bytes(std::span(generated.integers))) {}
+
+  void run(const Arguments& given) const override {
+    const std::array from_in{given.in,
+                             given.out,
+                             given.bypass_in,
+                             given.bypass_out,
+                             constants_.pointer(),
+                             constants_.pointer(),
+                             integers_.pointer()};
+    std::array<runtime::Argument, runtime::kMaxArguments> arguments;
+    size_t count = 0;
+    for (const Role role : roles_) {
+      const auto number = static_cast<size_t>(role);
+      arguments.at(count++) = number < kSlots ? given.operands[number] : from_in[number - kSlots];
+    }
+    for (const int64_t scalar : scalars_) arguments.at(count++) = scalar;
+    function_->launch(groups_, std::span(arguments).first(count), given.stream);
+  }
+
+ private:
+  std::shared_ptr<const runtime::Function> function_;
+  int64_t groups_;
+  std::vector<Role> roles_;
+  std::vector<int64_t> scalars_;
+  Buffer constants_, integers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Pass> make_pass(const GeneratedKernel& generated, Precision precision,
+                                const Device& device) {
+  return std::make_unique<KernelPass>(generated, precision, device);
+}
+
+}  // namespace undula::fft::gpu

@@ -1,0 +1,115 @@
+// Transforms from real numbers to half a spectrum, and back.
+#include <utility>
+
+#include "fft/solvers/solvers.hpp"
+
+namespace undula::fft {
+namespace {
+
+std::optional<size_t> real_axis(const Problem& problem) {
+  for (size_t d = 0; d < problem.rank(); ++d) {
+    if (problem.dimensions[d].is_half_spectrum()) return d;
+  }
+  return std::nullopt;
+}
+
+// A packed port leaves out by itself what a real signal's spectrum cannot have.
+void ignore_imaginary_part(Port& port, Index where_zero) {
+  if (port.form != Form::packed) port.factors.real_at.push_back(std::move(where_zero));
+}
+
+// The pass that only untangles, for where the axis is not whole in one tile. It sees m + 1 points
+// of a spectrum that has m, since point m is point 0 again.
+Step untangling_after(const Port& middle, Problem problem, size_t axis, const Lookup& weight) {
+  const int64_t m = problem.dimensions[axis].size;
+  const auto wrapped = [&](int64_t first, int64_t step) {
+    Port port = redirected(middle, axis);
+    port.fold = {Index::along(axis, problem.rank(), step, first),
+                 Index::along(axis, problem.rank(), -step * m, (m - first) * m)};
+    return port;
+  };
+  problem.dimensions[axis] = {m + 1, false};
+  problem.in = wrapped(0, 1);
+  problem.tangle = {true, wrapped(m, -1), weight};
+  return {normalized(problem), Storage::scratch, Storage::output};
+}
+
+}  // namespace
+
+// Any real transform is a complex one with half of its output left out, or the real part of one
+// whose input has only positive frequencies, each counted twice. This takes twice the arithmetic,
+// but no more memory traffic.
+std::vector<Recipe> real_as_complex(const Problem& problem, const Target& /*target*/) {
+  const auto axis = real_axis(problem);
+  if (!axis) return {};
+  Problem complex = problem;
+  const int64_t n = problem.dimensions[*axis].size;
+  const Index k = Index::along(*axis, problem.rank());
+  const bool to_real =
+      std::exchange(complex.dimensions[*axis].kind, Kind::complex) == Kind::complex_to_real;
+  Port& half = problem.filter ? complex.filter->taps : to_real ? complex.in : complex.out;
+  half.bounds.push_back({k, n / 2 + 1});
+  if (problem.filter || to_real) {
+    const Wave twice{.gain = 2, .edge = 0.5, .period = n % 2 == 0 ? n / 2 : n};
+    half.factors.lookups.push_back(Lookup::of_wave(twice, n / 2 + 1, k));
+  }
+  if (to_real) {
+    // Over several axes, the parts to be ignored are not single numbers; dropping the imaginary
+    // part of the output would cancel them only to within rounding.
+    if (problem.axes().size() > 1) return {};
+    ignore_imaginary_part(half, k);
+    if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
+  }
+  return {{"as complex", {}, {{normalized(complex)}}}};
+}
+
+// The even and odd samples of a real signal make a complex one of half the length.
+std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
+  const auto axis = real_axis(problem);
+  const int64_t n = problem.length();
+  if (!axis || problem.axes().size() > 1 || problem.filter || n % 2 != 0 || n < 4) return {};
+  const int64_t m = n / 2;
+  const bool to_real = problem.dimensions[*axis].kind == Kind::complex_to_real;
+  const Index k = Index::along(*axis, problem.rank());
+  // The weight of math/untangle.hpp, whose root follows the sign of the transform to the spectrum.
+  const Wave wave{.constant = 0.5,
+                  .gain = 0.5,
+                  .first = n,
+                  .step = problem.backward == to_real ? 4 : -4,
+                  .order = 4 * n};
+  const Lookup weight = Lookup::of_wave(wave, m + 1, k, to_real);
+
+  Problem fused = problem;
+  fused.dimensions[*axis] = {m, true};
+  if (to_real) {
+    fused.out = packed(problem.out, *axis);
+    fused.out.factors.scale *= 2;
+    fused.tangle = {true, resampled(problem.in, *axis, m, -1), weight};
+    ignore_imaginary_part(fused.in, k);
+    ignore_imaginary_part(fused.tangle->mirror, k);
+  } else {
+    fused.in = packed(problem.in, *axis);
+    fused.tangle = {false, resampled(problem.out, *axis, m, 0), weight};
+  }
+
+  const Intermediate middle = scratch_for(fused, target.traits(), Form::complex);
+  Problem transform = fused;
+  transform.in_place = false;
+  transform.tangle.reset();
+  Problem pointwise = fused;
+  pointwise.in_place = false;
+  Recipe apart{.solver = "packing", .parameters = {1}, .scratch_bytes = middle.bytes};
+  if (to_real) {
+    pointwise.dimensions[*axis].transformed = false;
+    pointwise.out = transform.in = middle.port;
+    apart.steps = {{normalized(pointwise), Storage::input, Storage::scratch},
+                   {normalized(transform), Storage::scratch, Storage::output}};
+  } else {
+    transform.out = middle.port;
+    apart.steps = {{normalized(transform), Storage::input, Storage::scratch},
+                   untangling_after(middle.port, pointwise, *axis, weight)};
+  }
+  return {{"packing", {0}, {{normalized(fused)}}}, apart};
+}
+
+}  // namespace undula::fft
