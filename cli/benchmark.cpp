@@ -126,7 +126,7 @@ std::vector<io::Case> complex_cases(const Settings& settings) {
   });
   const size_t others = std::erase_if(cases, [](const io::Case& one) { return one.kind != "c2c"; });
   if (others > 0)
-    fmt::print(stderr, "{} cases are left out, since only c2c is supported\n", others);
+    fmt::print(stderr, "{} cases are left out, since only c2c cases are timed\n", others);
   require(!cases.empty(), "{} has no c2c case{}", settings.input,
           classes.empty() ? "" : fmt::format(" of class {}", fmt::join(classes, " or ")));
   return cases;

@@ -38,6 +38,12 @@ void add_options(const std::string& command, CLI::App& app, Settings& s) {
     app.add_option("--axes", s.axes, "The axes to transform, such as 0,1 (default: the last)")
         ->delimiter(',')
         ->allow_extra_args(false);
+    app.add_option("--size", s.sizes,
+                   "The length along each of the axes; the input is padded or cut")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_flag("--real", s.real,
+                 "From a real signal to half its spectrum, or with --inverse back");
     add_choice(app, "--norm", s.norm,
                {{"backward", fft::Norm::backward},
                 {"ortho", fft::Norm::ortho},

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
+#include <algorithm>
 
 #include "benchmark.hpp"
 #include "core/error.hpp"
 #include "core/jobs.hpp"
 #include "fft/calibrate.hpp"
+#include "fft/transform.hpp"
 #include "io/npy.hpp"
 #include "runtime/disk_cache.hpp"
 
@@ -34,18 +35,43 @@ void list_devices(const Settings& settings) {
 }
 
 void transform_file(const Settings& settings) {
-  const io::ComplexArray array = io::read_npy(settings.input);
-  const fft::Plan plan({.shape = array.shape,
-                        .axes = settings.axes,
-                        .precision = array.precision,
-                        .direction = direction_of(settings),
-                        .norm = settings.norm,
-                        .in_place = true,
-                        .input = {array.strides()},
-                        .output = {array.strides()}},
-                       Device(settings.device), settings.options);
-  plan.execute(array.bytes(), array.bytes());
-  io::write_npy(settings.output, array);
+  const io::Array in = io::read_npy(settings.input);
+  const bool to_half = settings.real && !settings.inverse;
+  const bool to_real = settings.real && settings.inverse;
+  require(!to_half || !in.is_complex, "{} holds complex numbers, and --real needs real ones",
+          settings.input);
+  require(settings.sizes.empty() || settings.sizes.size() == settings.axes.size(),
+          "--size gives {} lengths for {} axes", settings.sizes.size(), settings.axes.size());
+  fft::Transform transform{
+      .shape = in.shape,
+      .axes = settings.axes,
+      .precision = in.precision,
+      .direction = direction_of(settings),
+      .norm = settings.norm,
+      .input = {.strides = in.strides(), .shape = in.shape, .is_real = !in.is_complex}};
+  const Device device(settings.device);
+  fft::state(transform, device.info(), 1);  // The axes must be sound before they are used here.
+  const auto axis = [&](size_t i) {
+    return (settings.axes[i] + std::ssize(in.shape)) % std::ssize(in.shape);
+  };
+  const auto last = axis(settings.axes.size() - 1);
+  if (to_real) transform.shape[last] = 2 * (in.shape[last] - 1);
+  for (size_t i = 0; i < settings.sizes.size(); ++i) transform.shape[axis(i)] = settings.sizes[i];
+  require(*std::min_element(transform.shape.begin(), transform.shape.end()) > 0,
+          "the output would have shape ({}); give positive lengths with --size",
+          fmt::join(transform.shape, ", "));
+  transform.kind = to_half   ? fft::Kind::real_to_complex
+                   : to_real ? fft::Kind::complex_to_real
+                             : fft::Kind::complex;
+  auto shape = transform.shape;
+  if (to_half) shape[last] = shape[last] / 2 + 1;
+  transform.in_place = in.is_complex && !to_real && shape == in.shape;
+  const io::Array out = transform.in_place
+                            ? in
+                            : io::Array::allocate(shape, in.fortran_order, in.precision, !to_real);
+  transform.output.strides = out.strides();
+  fft::Plan(transform, device, settings.options).execute(in.bytes(), out.bytes());
+  io::write_npy(settings.output, out);
 }
 
 void show_plan(const Settings& settings) {

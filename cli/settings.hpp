@@ -14,7 +14,9 @@ struct Settings {
   std::string input, output;
 
   std::vector<int> axes{-1};
+  std::vector<std::int64_t> sizes;
   bool inverse = false;
+  bool real = false;
   fft::Norm norm = fft::Norm::backward;
 
   std::string shape;

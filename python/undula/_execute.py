@@ -41,7 +41,8 @@ def check_out(family: NumPy, out: Array, x: Array, shape: tuple[int, ...], dtype
         raise TypeError("out must be of the same kind as the input, and on the same device")
     if tuple(out.shape) != shape or family.dtype(out) != dtype:
         raise ValueError(
-            f"out must be {dtype} of shape {shape}, not {family.dtype(out)} of shape {tuple(out.shape)}"
+            f"out must be {dtype} of shape {shape}, "
+            f"not {family.dtype(out)} of shape {tuple(out.shape)}"
         )
     if family.accept(out) is not out:
         raise ValueError("out must be aligned, in native byte order, and not a conjugated view")

@@ -43,7 +43,7 @@ def _resized(x: Any, shape: tuple[int, ...]) -> Any:
 
 
 def _end_weights(request: Request) -> tuple[list[int], list[int]]:
-    """The inputs that the orthogonal form multiplies by the root of 2, and the outputs it divides."""
+    """The inputs that the orthogonal form multiplies by sqrt(2), and the outputs it divides."""
     kind = request.kind
     if kind == "dct1":
         return [0, -1], [0, -1]

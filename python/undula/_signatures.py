@@ -9,9 +9,9 @@ from ._request import as_tuple
 _SHARED = """
 
     The arguments are those of `scipy.fft.{name}`, but `overwrite_x` has no effect and `workers`
-    defaults to as many cores as pay. `out` receives the result, and may be the input. A GPU array is
-    transformed where it lies, on its framework's current stream. A host array runs on `device`, or
-    else on UNDULA_DEVICE, or else on the CPU. The result is of the same kind as the input.
+    defaults to as many cores as pay. `out` receives the result, and may be the input. A GPU array
+    is transformed where it lies, on its framework's current stream. A host array runs on `device`,
+    or else on UNDULA_DEVICE, or else on the CPU. The result is of the same kind as the input.
     """
 
 

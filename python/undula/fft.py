@@ -96,12 +96,12 @@ def ragged(
 
 
 def fftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> Array:
-    """The frequency of each point of `fft`, for samples `d` apart, as an array of the module `xp`."""
+    """The frequency of each point of `fft`, for samples `d` apart, as an array of `xp`."""
     return (xp or np).fft.fftfreq(n, d=d, **({} if device is None else {"device": device}))
 
 
 def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: Any = None) -> Array:
-    """The frequency of each point of `rfft`, for samples `d` apart, as an array of the module `xp`."""
+    """The frequency of each point of `rfft`, for samples `d` apart, as an array of `xp`."""
     return (xp or np).fft.rfftfreq(n, d=d, **({} if device is None else {"device": device}))
 
 

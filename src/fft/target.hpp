@@ -40,7 +40,7 @@ struct Traits {
 class Target {
  public:
   Target(Device device, Traits traits, tune::Model model)
-      : device_(std::move(device)), traits_(std::move(traits)), model_(std::move(model)) {}
+      : device_(std::move(device)), traits_(traits), model_(std::move(model)) {}
   virtual ~Target() = default;
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;

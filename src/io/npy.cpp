@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <complex>
 #include <map>
 
 #include "core/atomic_file.hpp"
@@ -22,8 +21,7 @@ struct Half {
   explicit operator float() const { return from_half(bits); }
 };
 
-// Reads `count` stored numbers, which are real, or are real and imaginary parts in turn.
-template <class Stored, class T, bool kComplex>
+template <class Stored, class T>
 void read_numbers(std::istream& stream, bool swapped, int64_t count, std::byte* into) {
   const auto read = [&](void* to, int64_t numbers) {
     char* const bytes = static_cast<char*>(to);
@@ -32,27 +30,28 @@ void read_numbers(std::istream& stream, bool swapped, int64_t count, std::byte* 
       std::reverse(bytes + i * sizeof(Stored), bytes + (i + 1) * sizeof(Stored));
     }
   };
-  if constexpr (kComplex) return read(into, 2 * count);
-  auto* const elements = reinterpret_cast<std::complex<T>*>(into);
+  if constexpr (std::is_same_v<Stored, T>) return read(into, count);
+  T* const converted = reinterpret_cast<T*>(into);
   std::vector<Stored> piece(std::min<int64_t>(count, 1 << 14));
   for (int64_t done = 0; done < count && stream; done += std::ssize(piece)) {
     const int64_t numbers = std::min(std::ssize(piece), count - done);
     read(piece.data(), numbers);
-    for (int64_t i = 0; i < numbers; ++i) elements[done + i] = static_cast<T>(piece[i]);
+    for (int64_t i = 0; i < numbers; ++i) converted[done + i] = static_cast<T>(piece[i]);
   }
 }
 
 struct StoredType {
   int bytes;
   Precision precision;
+  bool is_complex;
   void (*read)(std::istream&, bool, int64_t, std::byte*);
 };
 
 template <class Stored, class T = double, bool kComplex = false>
 StoredType stored() {
   return {(kComplex ? 2 : 1) * static_cast<int>(sizeof(Stored)),
-          sizeof(T) == 4 ? Precision::float32 : Precision::float64,
-          read_numbers<Stored, T, kComplex>};
+          sizeof(T) == 4 ? Precision::float32 : Precision::float64, kComplex,
+          read_numbers<Stored, T>};
 }
 
 StoredType type_named(const std::string& name) {
@@ -73,7 +72,7 @@ StoredType type_named(const std::string& name) {
   return found->second;
 }
 
-ComplexArray read_array(std::istream& stream, const std::filesystem::path& path) {
+Array read_array(std::istream& stream, const std::filesystem::path& path) {
   const NpyHeader header = read_npy_header(stream);
   const StoredType type = type_named(header.type);
   const int64_t count = checked_product(header.shape);
@@ -85,19 +84,28 @@ ComplexArray read_array(std::istream& stream, const std::filesystem::path& path)
   require(is_pipe || present >= needed,
           "the file is truncated: shape ({}) needs {} bytes of data, and there are {}",
           fmt::join(header.shape, ", "), needed, present);
-  const Buffer data(Device("cpu"), checked_multiply(count, complex_bytes(type.precision)));
-  type.read(stream, header.type.starts_with('>'), count, runtime::host_address(data.pointer()));
+  Array array =
+      Array::allocate(header.shape, header.fortran_order, type.precision, type.is_complex);
+  type.read(stream, header.type.starts_with('>'), count * (type.is_complex ? 2 : 1),
+            array.bytes().data());
   require(stream.good(), "the file is truncated: shape ({}) needs {} bytes of data",
           fmt::join(header.shape, ", "), needed);
   require(stream.peek() == std::istream::traits_type::eof(),
           "more bytes follow the array of shape ({}); save one array to a file",
           fmt::join(header.shape, ", "));
-  return {header.shape, header.fortran_order, type.precision, data};
+  return array;
 }
 
 }  // namespace
 
-std::vector<int64_t> ComplexArray::strides() const {
+Array Array::allocate(std::vector<int64_t> shape, bool fortran_order, Precision precision,
+                      bool is_complex) {
+  const int64_t bytes = checked_multiply(
+      checked_product(shape), is_complex ? complex_bytes(precision) : real_bytes(precision));
+  return {std::move(shape), fortran_order, precision, is_complex, Buffer(Device("cpu"), bytes)};
+}
+
+std::vector<int64_t> Array::strides() const {
   std::vector<int64_t> result(shape.size());
   int64_t stride = 1;
   for (size_t i = 0; i < shape.size() && data.bytes() > 0; ++i) {
@@ -108,7 +116,7 @@ std::vector<int64_t> ComplexArray::strides() const {
   return result;
 }
 
-ComplexArray read_npy(const std::filesystem::path& path) {
+Array read_npy(const std::filesystem::path& path) {
   std::ifstream file = open_input(path);
   try {
     return read_array(file, path);
@@ -117,8 +125,9 @@ ComplexArray read_npy(const std::filesystem::path& path) {
   }
 }
 
-void write_npy(const std::filesystem::path& path, const ComplexArray& array) {
-  const NpyHeader header{array.precision == Precision::float32 ? "<c8" : "<c16",
+void write_npy(const std::filesystem::path& path, const Array& array) {
+  const NpyHeader header{array.is_complex ? fmt::format("<c{}", complex_bytes(array.precision))
+                                          : fmt::format("<f{}", real_bytes(array.precision)),
                          array.fortran_order, array.shape};
   write_file(path, {format_npy_header(header),
                     {runtime::host_address<char>(array.data.pointer()),

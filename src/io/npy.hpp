@@ -9,11 +9,15 @@
 // NumPy's .npy format, versions 1 to 3.
 namespace undula::io {
 
-struct ComplexArray {
+struct Array {
   std::vector<std::int64_t> shape;
   bool fortran_order = false;
   Precision precision = Precision::float32;
+  bool is_complex = true;
   Buffer data;  // On the host.
+
+  static Array allocate(std::vector<std::int64_t> shape, bool fortran_order, Precision precision,
+                        bool is_complex);
 
   // In elements.
   std::vector<std::int64_t> strides() const;
@@ -25,8 +29,8 @@ struct ComplexArray {
 
 // Reads numbers of any type and byte order. As in NumPy's FFT, float16, float32 and complex64 give
 // single precision, and the others double.
-ComplexArray read_npy(const std::filesystem::path& path);
+Array read_npy(const std::filesystem::path& path);
 
-void write_npy(const std::filesystem::path& path, const ComplexArray& array);
+void write_npy(const std::filesystem::path& path, const Array& array);
 
 }  // namespace undula::io

@@ -9,9 +9,9 @@
 namespace undula::tune {
 namespace {
 
-constexpr double kPull = 0.03;         // Towards the starting weights, in samples' worth.
-constexpr double kLevelShare = 0.25;   // Of an error that a whole group has in common.
-constexpr double kOutlierError = 0.1;  // Errors beyond this count in proportion, not squared.
+constexpr double kPull = 0.004;         // Towards the starting weights, in samples' worth.
+constexpr double kLevelShare = 0.25;    // Of an error that a whole group has in common.
+constexpr double kOutlierError = 0.02;  // Errors beyond this count in proportion, not squared.
 
 double penalty(double error) {
   return 2 * kOutlierError * (std::hypot(error, kOutlierError) - kOutlierError);

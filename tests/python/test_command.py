@@ -67,6 +67,14 @@ def test_numbers_of_any_type_are_read(fft, kind):
     assert error(result, np.fft.fft(array.astype(complex))) < 3 * np.finfo(result.dtype).eps
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_real_transforms_and_sizes_are_numpys(fft, order):
+    signal = np.asarray(noise(6, 10).real, order=order)
+    half = fft(signal, "--real", "--axes", "1,0", "--size", "7,12")
+    assert error(half, np.fft.rfftn(signal, (7, 12), (1, 0))) < 1e-15
+    assert error(fft(half, "--real", "--inverse"), np.fft.irfft(half)) < 1e-15
+
+
 def test_pipes_work(command):
     array = noise(12)
     result = command(
@@ -106,11 +114,14 @@ def limit(which, amount):
         (saved(np.float32(1)), [], {}, 2, "out of range"),
         (GOOD, ["--axes", "2"], {}, 2, "axis 2 is out of range"),
         (GOOD, ["--axes", "x"], {}, 2, "--axes"),
+        (GOOD, ["--real"], {}, 2, "needs real ones"),
+        (GOOD, ["--size", "0"], {}, 2, "positive lengths"),
+        (GOOD, ["--size", "4,4"], {}, 2, "2 lengths for 1 axes"),
         (GOOD, ["--norm", "unit"], {}, 2, "--norm"),
         (GOOD, ["--device", "tpu"], {}, 2, "unknown device"),
         (GOOD, ["--device", "cuda:99"], {}, 1, "cuda:99 cannot be used"),
         (GOOD, ["--device", "cpu"], limit(resource.RLIMIT_FSIZE, 1000), 1, "cannot write"),
-        (saved(np.zeros(2**25, "i1")), [], limit(resource.RLIMIT_AS, 2**28), 1, "out of memory"),
+        (saved(np.zeros(2**26, "i1")), [], limit(resource.RLIMIT_AS, 2**28), 1, "out of memory"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -124,6 +124,7 @@ Exact Exact::resized(const Shape& wanted) const {
 std::vector<size_t> axes_of(const fft::Transform& transform) {
   const auto rank = static_cast<int>(transform.shape.size());
   std::vector<size_t> axes;
+  axes.reserve(rank);
   for (int i = 0; i < (transform.axes ? std::ssize(*transform.axes) : rank); ++i) {
     axes.push_back(transform.axes ? ((*transform.axes)[i] + rank) % rank : i);
   }

@@ -65,6 +65,9 @@ enum Weight : size_t {
   kWarpsToFill,
   kOverlap,
   kPrefetchedShare,  // Of the wait for memory that is left.
+  kPerPrefetch,
+  kWarpsForMemory,
+  kPerSpilledWordInMemory,
 };
 
 constexpr int kSectorBytes = 32;
@@ -116,7 +119,7 @@ class Counter {
         schedule_(schedule),
         tile_(tile),
         device_(device),
-        warp_(device.vector_bytes / 4),
+        warp_(device.vector_bytes / 4.0),
         point_bytes_(complex_bytes(problem.precision)),
         real_(problem.precision == Precision::float32 ? kSingleOperations : kDoubleOperations) {}
 
@@ -281,7 +284,12 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
     // A butterfly of a large prime holds its sums and differences beside its results.
     const int spare = radix > 13 && radix % 2 == 1 && is_prime(radix) ? radix / 2 : radix / 8;
     const bool has_mirrors = problem.tangles_on_load() && &stage == &tile.stages.front();
-    most = std::max(most, words * (points + spare + (has_mirrors ? points / 4 : 0)));
+    // Each further item that a thread loads or stores has an address and a guard of its own.
+    const bool is_outer =
+        stage.line != kNoDigit && (&stage == &tile.stages.front() || &stage == &tile.stages.back());
+    const int addresses =
+        is_outer && points > radix && tile.digits.size() > tile.stages.size() ? 10 : 0;
+    most = std::max(most, words * (points + spare + (has_mirrors ? points / 4 : 0)) + addresses);
   }
   const bool computes_roots =
       !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
@@ -316,8 +324,12 @@ double price(const Demand& d, std::span<const double> w) {
   // The last wave is not full, and groups that started together drift apart.
   const double waves = rounds <= 1 ? 1 : (rounds + std::ceil(rounds)) / 2;
   const double in_memory = d[kMemoryBytes] > 0 ? 1 : 0.25;
+  // It takes many warps to keep memory busy, and asking for everything twice is not quite free.
+  const double waste =
+      1 + w[kWarpsForMemory] / (together * d[kWarps]) + d[kPrefetches] * w[kPerPrefetch];
   const double memory =
-      d[kMemoryBytes] * w[kPerMemoryByte] + d[kCachedBytes] * w[kPerCachedByte] +
+      d[kMemoryBytes] * w[kPerMemoryByte] * waste + d[kSpilledWords] * w[kPerSpilledWordInMemory] +
+      d[kCachedBytes] * w[kPerCachedByte] +
       in_memory * (d[kReadRuns] * w[kPerReadRun] + d[kWriteRuns] * w[kPerWriteRun] +
                    d[kRaggedRuns] * w[kPerRaggedRun]);
   // Long code does not stay in the instruction cache.
@@ -344,18 +356,35 @@ double price(const Demand& d, std::span<const double> w) {
 
 // Fitted to an H100.
 tune::Model default_model() {
-  return tune::Model::from(
-      "fft gpu",
-      {
-          {"launch", 1.23e+03},        {"latency", 86.3},        {"memory byte", 0.0449},
-          {"cached byte", 0.0124},     {"byte alone", 0.0115},   {"read run", 0.396},
-          {"write run", 0.148},        {"ragged run", 0.131},    {"single operation", 0.135},
-          {"double operation", 0.281}, {"shared access", 0.142}, {"global access", 0.911},
-          {"barrier", 71.6},           {"remote byte", 0.0411},  {"cluster barrier", 561},
-          {"cluster span", 0.0652},    {"spilled word", 0.414},  {"crowding", 2.59},
-          {"code size", 8.61e-05},     {"group", 90.7},          {"serial share", 0.543},
-          {"warps to fill", 1.22},     {"overlap", 2.02},        {"prefetched share", 0.254},
-      });
+  return tune::Model::from("fft gpu", {
+                                          {"launch", 1.25e+03},
+                                          {"latency", 55.6},
+                                          {"memory byte", 0.0439},
+                                          {"cached byte", 0.0148},
+                                          {"byte alone", 0.0111},
+                                          {"read run", 0.46},
+                                          {"write run", 0.0668},
+                                          {"ragged run", 0.0718},
+                                          {"single operation", 0.126},
+                                          {"double operation", 0.242},
+                                          {"shared access", 0.112},
+                                          {"global access", 0.971},
+                                          {"barrier", 75.1},
+                                          {"remote byte", 0.0424},
+                                          {"cluster barrier", 604},
+                                          {"cluster span", 0.0601},
+                                          {"spilled word", 0.258},
+                                          {"crowding", 3.27},
+                                          {"code size", 0.000115},
+                                          {"group", 93.9},
+                                          {"serial share", 0.572},
+                                          {"warps to fill", 1.05},
+                                          {"overlap", 2.1},
+                                          {"prefetched share", 0.103},
+                                          {"prefetch", 0.00562},
+                                          {"warps for memory", 0.319},
+                                          {"spilled word in memory", 0.109},
+                                      });
 }
 
 }  // namespace undula::fft::gpu
