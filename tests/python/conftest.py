@@ -17,8 +17,13 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def command():
     def run(*arguments, status=0, **options):
+        # Python's copy of the environment, since an OpenCL loader may have cut up this process's.
         result = subprocess.run(
-            [COMMAND, *map(str, arguments)], capture_output=True, check=False, **options
+            [COMMAND, *map(str, arguments)],
+            capture_output=True,
+            check=False,
+            env=os.environ,
+            **options,
         )
         result.stderr = result.stderr.decode()
         assert result.returncode == status, result.stderr
