@@ -110,11 +110,10 @@ void Builder::store(const Place& place, std::span<const Value> values) {
   append(*instruction);
 }
 
-void Builder::prefetch(const Place& place, Value bytes) {
-  auto instruction = access(Op::prefetch, place, 1);
-  if (!instruction) return;
-  instruction->operands[kData] = bytes.id;
-  append(*instruction);
+void Builder::prefetch(const Place& place, int bytes) {
+  if (const auto instruction = access(Op::prefetch, place, 1)) {
+    kernel_.body[append(*instruction).id].constant = bytes;
+  }
 }
 
 void Builder::loop(Value count, const std::function<void(Value)>& body) {

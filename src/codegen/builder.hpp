@@ -65,7 +65,7 @@ class Builder {
   // For integers, `range` is the caller's promise about what the memory holds.
   std::vector<Value> load(const Place& place, int width, Range range = {});
   void store(const Place& place, std::span<const Value> values);
-  void prefetch(const Place& place, Value bytes);  // At least 32 of them.
+  void prefetch(const Place& place, int bytes);
   void barrier() { append({.op = Op::barrier}); }
   void cluster_arrive() { append({.op = Op::cluster_arrive}); }
   void cluster_wait() { append({.op = Op::cluster_wait}); }

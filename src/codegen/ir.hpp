@@ -35,7 +35,7 @@ enum class Op : std::uint8_t {
   component,  // Element `slot` of a wide load.
   load,       // See the operand positions below.
   store,
-  prefetch,        // Brings operands[kData] bytes, from an index on, into the device's cache.
+  prefetch,        // Brings `constant` bytes, from an index on, into the device's cache.
   barrier,         // Orders the memory accesses of a group.
   cluster_arrive,  // What came before every group's arrival is ordered before ...
   cluster_wait,    // ... what comes after any group's wait.

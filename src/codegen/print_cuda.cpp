@@ -56,8 +56,8 @@ class CudaPrinter final : public Printer {
       case Op::prefetch:  // It takes whole pieces of 16 bytes, so we keep to those inside the
                           // range.
         return fmt::format(
-            R"(asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(((size_t)({}) + 15) / 16 * 16), "r"((int){} / 16 * 16 - 16)))",
-            address(i), text(i, kData));
+            R"(asm volatile("cp.async.bulk.prefetch.L2.global [%0], {};" :: "l"(((size_t)({}) + 15) / 16 * 16)))",
+            static_cast<int>(i.constant) / 16 * 16 - 16, address(i));
       default: unsupported("CUDA");
     }
   }

@@ -142,12 +142,11 @@ class Cluster {
     const Region region = is_shared ? shared_region(i, t) : regions_[i.slot];
     const bool is_narrow = memory.stored_as != Element::native;
     const int size = is_narrow ? element_bytes(memory.stored_as, {}) : codegen::size_of(i.type);
-    const Word bytes = i.op == Op::prefetch ? operand(i, codegen::kData, t) : Word{size} * i.width;
+    const Word bytes = i.op == Op::prefetch ? static_cast<Word>(i.constant) : Word{size} * i.width;
     const Word offset = region.offset + operand(i, codegen::kIndex, t) * size;
     expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}",
            offset, region.bytes, memory.name);
-    if (i.op == Op::prefetch)
-      return expect(bytes >= 32, "a prefetch of {} bytes is too short", bytes);
+    if (i.op == Op::prefetch) return;
     expect(offset % bytes == 0, "misaligned: byte {} of {}", offset, memory.name);
     const bool writes = i.op == Op::store;
     expect(writes || !is_shared || region.history->was_written(offset),

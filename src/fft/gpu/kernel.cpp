@@ -115,7 +115,7 @@ class TileEmitter {
     const Value guard = both(equal(builder_.thread_index(), 0), first + extent < count_);
     builder_.prefetch(
         {parameters_.memory(Role::in, problem_.in.element), first * pitch + rank_ * share, guard},
-        builder_.integer(share * unit));
+        static_cast<int>(share * unit));
   }
 
   // `port` is the one that the stage uses, if it is a copy.

@@ -12,7 +12,6 @@ namespace undula::fft::gpu {
 SolutionPtr shareable_pass(const Problem& listed, const Target& target);
 
 struct RaggedMember {
-  int64_t length;
   SolutionPtr pass;
   std::vector<int64_t> starts;
 };
