@@ -1,6 +1,7 @@
 """Plans a request for the arrays at hand, and runs it."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 from . import _cache, _core
@@ -165,7 +166,7 @@ class Prepared:
                 False,
             ),
             named(_core.Result, request.result, "result"),
-            norm == "ortho" if request.orthogonal is None else bool(request.orthogonal),
+            request.is_orthogonal,
             _multiplier(family, spectrum, shapes.half, "spectrum"),
         )
         effort = named(_core.Effort, request.effort, "effort")
@@ -208,12 +209,17 @@ def prepare(
     out: Array,
     factors: Factors,
     reads_integers: bool = False,
+    key: Hashable = None,
 ) -> tuple[Prepared, Array, Factors]:
-    """The plan, with the input and the factors as it needs them."""
+    """The plan, with the input and the factors as it needs them.
+
+    It is cached under `key`, if that is given and the input needs no converting.
+    """
     dtype = working_dtype(family.dtype(x), reads_integers)
     if dtype != family.dtype(x):
         x = family.convert(x, "float32" if family is JAX else dtype, x)
         dtype = family.dtype(x)
+        key = None
     precision = NUMBER_TYPES[dtype].precision
     window, weight, spectrum = (
         None
@@ -243,7 +249,7 @@ def prepare(
         )
         factors = (window, weight, spectrum)
     arrays = tuple(None if a is None else family.signature(a) for a in (x, out, *factors))
-    key = (family, request, arrays, in_place, device_for(family, x, request.device))
+    key = key or (family, request, arrays, in_place, device_for(family, x, request.device))
     prepared = _cache.find(key) or _cache.add(
         key,
         lambda: Prepared(
@@ -272,12 +278,15 @@ def transform(arguments: tuple[Any, ...], x: Any, out: Array = None, spectrum: A
         key = (family, arguments, family.signature(x), _core.preferred_device())
         prepared = _cache.find(key)
         if prepared is None:
-            prepared, ready, _ = prepare(
-                Request(*arguments), family, family.accept(x), None, (None,) * 3
+            ready = family.accept(x)
+            prepared, x, _ = prepare(
+                Request(*arguments),
+                family,
+                ready,
+                None,
+                (None,) * 3,
+                key=key if ready is x else None,
             )
-            if ready is x:  # Later calls with such arrays go straight to the plan.
-                _cache.add(key, lambda: prepared)
-            x = ready
         return prepared.run(x)
     x = family.accept(x)
     if family.needs_gradient(x):

@@ -57,7 +57,6 @@ def transform(request: Request, x: Any, out: Any) -> Any:
     stored = tuple(x.shape)
     axes, shape = axes_and_shape(request, stored)
     norm = checked_norm(request.norm)
-    is_orthogonal = norm == "ortho" if request.orthogonal is None else request.orthogonal
     back = request._replace(
         kind={"real_to_complex": "complex", "complex_to_real": "real_to_complex"}.get(
             request.kind, request.kind
@@ -68,7 +67,7 @@ def transform(request: Request, x: Any, out: Any) -> Any:
         norm=ADJOINT_NORMS[norm],
         orthogonal=True,
     )
-    inputs, outputs = ([], []) if is_orthogonal else _end_weights(request)
+    inputs, outputs = ([], []) if request.is_orthogonal else _end_weights(request)
 
     def adjoint(gradient: Any) -> Any:
         for axis in axes if outputs else []:

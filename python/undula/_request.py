@@ -28,6 +28,10 @@ class Request(NamedTuple):
     effort: str = "estimate"
 
     @property
+    def is_orthogonal(self) -> bool:
+        return self.norm == "ortho" if self.orthogonal is None else bool(self.orthogonal)
+
+    @property
     def is_real_to_real(self) -> bool:
         return self.kind not in ("complex", "real_to_complex", "complex_to_real")
 
