@@ -1,9 +1,10 @@
 // `undula bench` on a CUDA device, beside cuFFT.
 #include <cuda_runtime_api.h>
-#include <cufft.h>
+#include <cufftXt.h>
 
 #include "benchmark.hpp"
 #include "core/error.hpp"
+#include "core/integers.hpp"
 
 namespace undula::cli {
 namespace {
@@ -13,9 +14,22 @@ void check(cufftResult status) {
     fail(ErrorKind::device, "cuFFT failed with status {}", static_cast<int>(status));
 }
 
-runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer out,
-                         int /*threads*/) {
-  const bool single = one.precision == Precision::float32;
+cudaDataType type_of(Precision precision, bool is_real) {
+  if (precision == Precision::float32) return is_real ? CUDA_R_32F : CUDA_C_32F;
+  return is_real ? CUDA_R_64F : CUDA_C_64F;
+}
+
+// cuFFT has no convolution, so a pass of ours that only multiplies goes between two of its calls.
+fft::Plan multiplication(const io::Case& one, const Device& device) {
+  return fft::Plan({.shape = {one.batch, checked_product(one.shape)},
+                    .axes = std::vector<int>(),
+                    .precision = one.precision,
+                    .in_place = true,
+                    .input = {.multiplier = {{true, {0, 1}}}}},
+                   device);
+}
+
+runtime::Work plan_cufft(const io::Case& one, const Arrays& arrays, const Device& device) {
   const std::shared_ptr<cufftHandle> plan(new cufftHandle, [](cufftHandle* handle) {
     cufftDestroy(*handle);
     delete handle;
@@ -23,17 +37,21 @@ runtime::Work plan_cufft(const io::Case& one, DevicePointer in, DevicePointer ou
   check(cufftCreate(plan.get()));
   std::vector<long long> shape(one.shape.begin(), one.shape.end());
   size_t workspace = 0;
-  if (cufftMakePlanMany64(*plan, static_cast<int>(shape.size()), shape.data(), nullptr, 1, 0,
-                          nullptr, 1, 0, single ? CUFFT_C2C : CUFFT_Z2Z, one.batch,
-                          &workspace) != CUFFT_SUCCESS) {
+  if (cufftXtMakePlanMany(*plan, static_cast<int>(shape.size()), shape.data(), nullptr, 1, 0,
+                          type_of(one.precision, one.kind == "r2c"), nullptr, 1, 0,
+                          type_of(one.precision, one.kind == "c2r"), one.batch, &workspace,
+                          type_of(one.precision, false)) != CUFFT_SUCCESS) {
     return {};
   }
-  return [=](void* stream) {
+  const int direction = one.kind == "c2r" ? CUFFT_INVERSE : CUFFT_FORWARD;
+  std::optional<fft::Plan> multiply;
+  if (one.kind == "conv") multiply = multiplication(one, device);
+  return [=, in = arrays.in, out = arrays.out](void* stream) {
     check(cufftSetStream(*plan, static_cast<cudaStream_t>(stream)));
-    check(single ? cufftExecC2C(*plan, static_cast<cufftComplex*>(in.memory),
-                                static_cast<cufftComplex*>(out.memory), CUFFT_FORWARD)
-                 : cufftExecZ2Z(*plan, static_cast<cufftDoubleComplex*>(in.memory),
-                                static_cast<cufftDoubleComplex*>(out.memory), CUFFT_FORWARD));
+    check(cufftXtExec(*plan, in.memory, out.memory, direction));
+    if (!multiply) return;
+    multiply->execute(out, out, Stream::borrow(stream), {.input_multiplier = arrays.spectrum});
+    check(cufftXtExec(*plan, out.memory, out.memory, CUFFT_INVERSE));
   };
 }
 
@@ -42,7 +60,10 @@ void run(const Settings& settings) {
   require(device.info().backend == Backend::cuda, "cuFFT needs a CUDA device, not {}",
           device.info().id);
   cudaSetDevice(std::stoi(device.info().id.substr(std::string("cuda:").size())));
-  run_benchmark(settings, device, {{"cuFFT", plan_cufft}});
+  const auto plan = [&](const io::Case& one, const Arrays& arrays, int /*threads*/) {
+    return plan_cufft(one, arrays, device);
+  };
+  run_benchmark(settings, device, {{"cuFFT", plan}});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "core/atomic_file.hpp"
 #include "core/error.hpp"
@@ -26,15 +27,15 @@ struct Result {
 };
 
 // The start and the end of an output, as doubles.
-std::vector<double> sample_of(const Device& device, const Buffer& buffer, Precision precision) {
-  const int64_t bytes = std::min<int64_t>(buffer.bytes(), 1 << 20);
+std::vector<double> sample_of(const Device& device, DevicePointer out, const io::Case& one) {
+  const int64_t bytes = std::min<int64_t>(one.output_bytes(), 1 << 20);
   const auto ends = [&]<class T>(std::vector<T> numbers) {
     const auto raw = std::as_writable_bytes(std::span(numbers));
-    device.driver().download(raw.first(bytes), buffer.pointer(), nullptr);
-    device.driver().download(raw.last(bytes), buffer.pointer() + (buffer.bytes() - bytes), nullptr);
+    device.driver().download(raw.first(bytes), out, nullptr);
+    device.driver().download(raw.last(bytes), out + (one.output_bytes() - bytes), nullptr);
     return std::vector<double>(numbers.begin(), numbers.end());
   };
-  return precision == Precision::float32 ? ends(std::vector<float>(bytes / 2))
+  return one.precision == Precision::float32 ? ends(std::vector<float>(bytes / 2))
                                          : ends(std::vector<double>(bytes / 4));
 }
 
@@ -48,23 +49,38 @@ double relative_difference(const std::vector<double>& a, const std::vector<doubl
   return std::sqrt(difference / size);
 }
 
+// Peers differ on spectra that no real signal has, so c2r gets one that a real signal has.
+void fill_input(io::Case one, const Device& device, const Buffer& in, const Buffer& spare) {
+  tune::fill_with_random(device, one.kind == "c2r" ? spare : in);
+  if (one.kind != "c2r") return;
+  one.kind = "r2c";
+  fft::Plan(one.transform(), device).execute(spare.pointer(), in.pointer());
+  synchronize(device);
+}
+
 Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<Peer>& peers,
                  int threads) {
   const Device& device = plan.device();
-  const int64_t bytes = checked_product(one.shape) * one.batch * complex_bytes(one.precision);
-  const Buffer in(device, bytes);
-  const Buffer out(device, bytes);
-  std::vector<runtime::Work> entrants{
-      [&](void* stream) { plan.execute(in.pointer(), out.pointer(), Stream::borrow(stream)); }};
-  // Some peers overwrite the arrays while they plan.
+  const int64_t room = std::max(one.input_bytes(), one.output_bytes());
+  const Buffer in(device, room);
+  const Buffer out(device, room);
+  const Buffer their_in = one.kind == "c2r" && !peers.empty() ? Buffer(device, room) : in;
+  const Buffer spectrum(device, one.kind == "conv" ? room / one.batch : 0);
+  const fft::Extras extras{.spectrum = one.kind == "conv" ? spectrum.pointer() : DevicePointer()};
+  std::vector<runtime::Work> entrants{[&](void* stream) {
+    plan.execute(in.pointer(), out.pointer(), Stream::borrow(stream), extras);
+  }};
   std::vector<runtime::Work> theirs(peers.size());
   for (size_t i = 0; i < peers.size(); ++i)
-    theirs[i] = peers[i].plan(one, in.pointer(), out.pointer(), threads);
-  tune::fill_with_random(device, in);
+    theirs[i] = peers[i].plan(one, {their_in.pointer(), out.pointer(), extras.spectrum}, threads);
+  if (one.kind == "conv") tune::fill_with_random(device, spectrum);
+  fill_input(one, device, in, out);
   const auto output_of = [&](const runtime::Work& work) {
-    device.driver().copy(out.pointer(), in.pointer(), bytes, nullptr);
+    device.driver().copy(out.pointer(), in.pointer(), room, nullptr);
+    if (their_in.pointer().memory != in.pointer().memory)
+      device.driver().copy(their_in.pointer(), in.pointer(), room, nullptr);
     work(nullptr);
-    return sample_of(device, out, one.precision);
+    return sample_of(device, out.pointer(), one);
   };
   const auto ours = output_of(entrants.front());
   for (size_t i = 0; i < peers.size(); ++i) {
@@ -76,6 +92,7 @@ Result time_case(const io::Case& one, const fft::Plan& plan, const std::vector<P
     }
     entrants.push_back(theirs[i]);
   }
+  const int64_t bytes = (one.input_bytes() + one.output_bytes()) / 2;
   for (auto& copy : tune::copies(device, out.pointer(), in.pointer(), bytes, threads)) {
     entrants.push_back(std::move(copy));
   }
@@ -110,12 +127,18 @@ std::string summary(const std::string& name, const std::vector<Result>& results,
                     geometric_mean(results, [i](const Result& r) { return r.peers[i] / r.ours; }),
                     peers[i].name);
   }
+  const auto over_fastest = [](const Result& r) {
+    const auto lesser = [](double a, double b) { return std::fmin(a, b); };
+    return std::accumulate(r.peers.begin(), r.peers.end(), double{NAN}, lesser) / r.ours;
+  };
+  if (peers.size() > 1)
+    text += fmt::format(", {:.2f} x as fast as the fastest", geometric_mean(results, over_fastest));
   return text;
 }
 
 }  // namespace
 
-std::vector<io::Case> complex_cases(const Settings& settings) {
+std::vector<io::Case> chosen_cases(const Settings& settings) {
   auto cases = io::read_cases(settings.input);
   const auto& classes = settings.classes;
   std::erase_if(cases, [&](const io::Case& one) {
@@ -124,16 +147,12 @@ std::vector<io::Case> complex_cases(const Settings& settings) {
     };
     return !classes.empty() && std::none_of(classes.begin(), classes.end(), is_its_class);
   });
-  const size_t others = std::erase_if(cases, [](const io::Case& one) { return one.kind != "c2c"; });
-  if (others > 0)
-    fmt::print(stderr, "{} cases are left out, since only c2c cases are timed\n", others);
-  require(!cases.empty(), "{} has no c2c case{}", settings.input,
-          classes.empty() ? "" : fmt::format(" of class {}", fmt::join(classes, " or ")));
+  require(!cases.empty(), "{} has no case of class {}", settings.input, fmt::join(classes, " or "));
   return cases;
 }
 
 void run_benchmark(const Settings& settings, const Device& device, const std::vector<Peer>& peers) {
-  const auto cases = complex_cases(settings);
+  const auto cases = chosen_cases(settings);
   const int threads =
       settings.options.threads > 0 ? settings.options.threads : runtime::default_threads();
   std::string csv = "class,kind,precision,shape,batch,plan_ms,floor_ms,undula_ms,over_floor";

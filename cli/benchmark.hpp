@@ -8,16 +8,20 @@
 
 namespace undula::cli {
 
+// What a case is run on. A peer may overwrite them while it plans, and the input of c2r as it runs.
+struct Arrays {
+  DevicePointer in, out, spectrum;
+};
+
 // Another library, timed in the same run.
 struct Peer {
   std::string name;
-  // Plans a forward transform from one array to the other. Empty if the peer cannot do it.
-  std::function<runtime::Work(const io::Case&, DevicePointer in, DevicePointer out, int threads)>
-      plan;
+  // Plans Case::transform. Empty if the peer cannot do it.
+  std::function<runtime::Work(const io::Case&, const Arrays&, int threads)> plan;
 };
 
-// The complex cases of the settings' file, in the classes asked for.
-std::vector<io::Case> complex_cases(const Settings& settings);
+// The cases of the settings' file, in the classes asked for.
+std::vector<io::Case> chosen_cases(const Settings& settings);
 
 // Times each case beside the floor and the peers, and checks that the peers agree with us. Writes
 // a CSV row for each case, and each class's geometric means to standard error.

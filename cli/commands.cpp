@@ -100,7 +100,7 @@ void fit_model(const Device& device, double seconds) {
 }
 
 void tune_device(const Settings& settings) {
-  const auto cases = settings.input.empty() ? std::vector<io::Case>() : complex_cases(settings);
+  const auto cases = settings.input.empty() ? std::vector<io::Case>() : chosen_cases(settings);
   const Device device(settings.device);
   if (!runtime::cache_write(runtime::Shelf::models, "probe", "")) {
     fail(ErrorKind::io,
@@ -109,21 +109,23 @@ void tune_device(const Settings& settings) {
          runtime::cache_directory().string());
   }
   if (settings.seconds > 0) fit_model(device, settings.seconds);
-  const auto prepare = [&](size_t i) {
-    fft::Transform transform = cases[i / 4].transform();
-    transform.direction = i % 2 == 0 ? fft::Direction::forward : fft::Direction::inverse;
-    transform.in_place = i / 2 % 2 == 1;
-    const fft::Plan plan(transform, device, settings.options);
-  };
+  std::vector<fft::Transform> transforms;
+  for (const io::Case& one : cases) {
+    fft::Transform transform = transforms.emplace_back(one.transform());
+    transforms.back().norm = transform.norm = fft::Norm::backward;
+    for (int variant = 1; one.kind == "c2c" && variant < 4; ++variant) {
+      transform.direction = variant % 2 == 0 ? fft::Direction::forward : fft::Direction::inverse;
+      transform.in_place = variant >= 2;
+      transforms.push_back(transform);
+    }
+  }
+  const auto prepare = [&](size_t i) { const fft::Plan plan(transforms[i], device, settings.options); };
   if (settings.options.effort == fft::Effort::estimate) {
-    run_jobs(4 * cases.size(), prepare);
+    run_jobs(transforms.size(), prepare);
   } else {
-    for (size_t i = 0; i < 4 * cases.size(); ++i) prepare(i);  // Timing needs the device to itself.
+    for (size_t i = 0; i < transforms.size(); ++i) prepare(i);  // Timing needs the device to itself.
   }
-  if (!cases.empty()) {
-    fmt::print("prepared {} problems, forward and inverse, in place and out of place\n",
-               cases.size());
-  }
+  if (!cases.empty()) fmt::print("prepared {} plans for {} cases\n", transforms.size(), cases.size());
 }
 
 }  // namespace

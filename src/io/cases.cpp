@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/integers.hpp"
 #include "io/csv.hpp"
 
 namespace undula::io {
@@ -38,9 +39,26 @@ Case parse_case(std::map<std::string, std::string> cells) {
 fft::Transform Case::transform() const {
   std::vector<int> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 1);
-  fft::Transform result{.shape = {batch}, .axes = axes, .precision = precision};
+  fft::Transform result{.shape = {batch}, .axes = axes, .precision = precision, .norm = fft::Norm::none};
   result.shape.insert(result.shape.end(), shape.begin(), shape.end());
+  if (kind == "r2c") result.kind = fft::Kind::real_to_complex;
+  if (kind == "c2r") {
+    result.kind = fft::Kind::complex_to_real;
+    result.direction = fft::Direction::inverse;
+  }
+  if (kind == "conv") {
+    std::vector<std::int64_t> strides(result.shape.size());
+    std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1}, checked_multiply);
+    result.spectrum = {true, strides};
+  }
   return result;
+}
+
+std::int64_t Case::bytes(bool is_real, bool is_half_spectrum) const {
+  auto sizes = shape;
+  if (is_half_spectrum) sizes.back() = sizes.back() / 2 + 1;
+  sizes.insert(sizes.end(), {batch, is_real ? real_bytes(precision) : complex_bytes(precision)});
+  return checked_product(sizes);
 }
 
 std::string Case::name() const {

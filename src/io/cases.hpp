@@ -13,9 +13,12 @@ struct Case {
   std::vector<std::int64_t> shape;
   std::int64_t batch = 1;
 
-  // Forward and out of place.
+  // Out of place and unscaled. A convolution has one spectrum for the whole batch.
   fft::Transform transform() const;
+  std::int64_t input_bytes() const { return bytes(kind == "r2c", kind == "c2r"); }
+  std::int64_t output_bytes() const { return bytes(kind == "c2r", kind == "r2c"); }
   std::string name() const;
+  std::int64_t bytes(bool is_real, bool is_half_spectrum) const;
 };
 
 // A CSV file with the columns shape and precision, and perhaps batch, kind and class.

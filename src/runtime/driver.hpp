@@ -69,6 +69,7 @@ class Driver {
   }
 
   virtual bool is_capturing(void* /*stream*/) { return false; }
+  virtual void* default_stream() const { return nullptr; }  // For libraries that take no null.
   virtual void* create_stream() { return nullptr; }
   virtual void destroy_stream(void* /*stream*/) noexcept {}
   virtual void synchronize(void* /*stream*/) {}

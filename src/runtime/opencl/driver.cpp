@@ -247,6 +247,7 @@ class OpenClDriver final : public Driver {
     return created;
   }
 
+  void* default_stream() const override { return default_queue_; }
   void destroy_stream(void* stream) noexcept override { api().release_queue(stream); }
   void synchronize(void* stream) override { check(api().finish(queue(stream)), "finish its work"); }
 
