@@ -67,6 +67,7 @@ add_library(undula_objects OBJECT
   fft/gpu/kernel.cpp
   fft/gpu/parameters.cpp
   fft/gpu/pass.cpp
+  fft/gpu/pipeline.cpp
   fft/gpu/ragged.cpp
   fft/gpu/schedule.cpp
   fft/gpu/search.cpp
@@ -86,6 +87,7 @@ add_library(undula_objects OBJECT
   fft/solvers/bluestein.cpp
   fft/solvers/chunks.cpp
   fft/solvers/four_step.cpp
+  fft/solvers/pipeline.cpp
   fft/solvers/rader.cpp
   fft/solvers/real.cpp
   fft/solvers/real_to_real.cpp

@@ -37,6 +37,8 @@ std::vector<Transform> samples() {
     transforms.push_back({.shape = {278, 21}, .axes = {{0}}, .kind = kind});
     transforms.push_back({.shape = {32768}, .kind = kind});
     transforms.push_back({.shape = {70, 64}, .kind = kind});
+    transforms.push_back({.shape = {2, 15435}, .axes = {{1}}, .kind = kind});
+    transforms.push_back({.shape = {24, 45, 30}, .kind = kind});
   }
   for (const fft::Kind kind : {fft::Kind::complex, fft::Kind::real_to_complex}) {
     transforms.push_back(
@@ -69,6 +71,17 @@ std::vector<SolutionPtr> of_each_kind(const fft::Problem& problem, const fft::Ta
   return chosen;
 }
 
+void expect_accurate(const Transform& transform, const SolutionPtr& solution, const fft::Target& target) {
+  SCOPED_TRACE(describe(*solution, target));
+  const fft::Program program(solution, target);
+  const Buffer workspace(target.device(), solution->workspace_bytes);
+  const auto run = [&](DevicePointer in, DevicePointer out, const fft::Extras& extras) {
+    const std::array operands{extras.input_multiplier, extras.output_multiplier, extras.spectrum};
+    program.run({.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
+  };
+  EXPECT_NO_THROW(EXPECT_LE(measured_error(transform, target.device(), run), error_bound(transform)));
+}
+
 class Schedules : public OnEachDevice {};
 
 TEST_P(Schedules, OfEveryKindAreAccurate) {
@@ -84,17 +97,7 @@ TEST_P(Schedules, OfEveryKindAreAccurate) {
     }
   }
   run_jobs(trials.size(), [&](size_t i) {
-    const Transform& transform = trials[i].first;
-    const SolutionPtr& solution = trials[i].second;
-    SCOPED_TRACE(describe(*solution, *target));
-    const fft::Program program(solution, *target);
-    const Buffer workspace(device(), solution->workspace_bytes);
-    const auto run = [&](DevicePointer in, DevicePointer out, const fft::Extras& extras) {
-      const std::array operands{extras.input_multiplier, extras.output_multiplier, extras.spectrum};
-      program.run(
-          {.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
-    };
-    EXPECT_LE(measured_error(transform, device(), run), error_bound(transform));
+    expect_accurate(trials[i].first, trials[i].second, *target);
   });
   if (GetParam().starts_with("opencl")) return;
   std::vector<std::string> expected{"four-step", "row-column", "Rader",     "Bluestein",
@@ -127,6 +130,38 @@ TEST(Prefetching, StaysInsideTheInput) {
   }
 }
 
+TEST(Pipelines, AreAccurateWhateverOrderGroupsStartIn) {
+  DeviceInfo limits = hopper_with_small_cache();
+  limits.units = 2;
+  const Device device = emulated_device(limits);
+  const auto target = fft::make_target(device);
+  using fft::Kind;
+  std::vector<Transform> transforms{{{13, 8192}, {{1}}},
+                                    {.shape = {9, 96, 100}, .axes = {{1, 2}}, .in_place = true},
+                                    {{11, 7681}, {{1}}},
+                                    {{7, 5003}, {{1}}, Precision::float64},
+                                    {{3, 60, 100, 4}, {{1, 2}}},
+                                    {.shape = {9, 12000}, .axes = {{1}}, .spectrum = {{true, {12000, 1}}}}};
+  for (const Kind kind : {Kind::real_to_complex, Kind::complex_to_real}) {
+    transforms.push_back({.shape = {11, 16200}, .axes = {{1}}, .kind = kind});
+    transforms.push_back({.shape = {9, 120, 128}, .axes = {{1, 2}}, .kind = kind});
+  }
+  std::string seen;
+  std::mutex mutex;
+  run_jobs(transforms.size(), [&](size_t i) {
+    auto solutions = fft::Planner(*target).solve(problem_for(transforms[i], limits, 1), 1000);
+    std::erase_if(solutions, [](const auto& solution) { return !solution->recipe.is_pipeline; });
+    ASSERT_FALSE(solutions.empty()) << i;
+    for (const SolutionPtr& solution : {solutions.front(), solutions.back()}) {
+      expect_accurate(transforms[i], solution, *target);
+      const std::lock_guard lock(mutex);
+      seen += describe(*solution, *target);
+    }
+  });
+  for (const char* feature : {"through the output", "a ring of", "real four-step", "convolution"})
+    EXPECT_THAT(seen, HasSubstr(feature));
+}
+
 TEST(Nvrtc, CompilesEveryKindOfSchedule) {
   std::optional<runtime::cuda::Compiler> compiler;
   try {
@@ -136,7 +171,7 @@ TEST(Nvrtc, CompilesEveryKindOfSchedule) {
   }
   DeviceInfo turing = hopper_limits();
   turing.groups_per_cluster = 1;
-  turing.has_bulk_copies = false;
+  turing.has_bulk_copies = turing.starts_kernels_early = false;
   turing.local_bytes_per_group = turing.local_bytes_per_unit = 64 << 10;
   std::vector<std::pair<std::string, int>> sources;
   for (const auto& [limits, capability] :
@@ -147,8 +182,8 @@ TEST(Nvrtc, CompilesEveryKindOfSchedule) {
     std::set<std::string> kinds;
     for (const Transform& transform : transforms) {
       for (const auto& solution : of_each_kind(problem_for(transform, limits, 1), *target, 100)) {
-        for (const fft::Solution* leaf : leaves_of(*solution)) {
-          const auto s = fft::gpu::Schedule::decode(leaf->recipe.parameters);
+        for (const fft::Solution* leaf : passes_of(*solution)) {
+          const auto s = leaf->is_leaf() ? fft::gpu::Schedule::decode(leaf->recipe.parameters) : fft::gpu::Schedule{.cluster = 2, .stage_in = true};
           const std::string kind{static_cast<char>(s.cluster > 1),
                                  static_cast<char>(s.stage_in),
                                  static_cast<char>(s.stage_out),

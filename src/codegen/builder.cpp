@@ -110,10 +110,17 @@ void Builder::store(const Place& place, std::span<const Value> values) {
   append(*instruction);
 }
 
-void Builder::prefetch(const Place& place, int bytes) {
-  if (const auto instruction = access(Op::prefetch, place, 1)) {
-    kernel_.body[append(*instruction).id].constant = bytes;
-  }
+Value Builder::draw(const Place& counter, Range range) {
+  Instruction instruction = access(Op::draw, {counter.memory, counter.index}, 1).value();
+  instruction.range = range;
+  return append(instruction);
+}
+
+void Builder::act(Op op, const Place& place, Value data) {
+  auto instruction = access(op, place, 1);
+  if (!instruction) return;
+  instruction->operands[kData] = data.id;
+  append(*instruction);
 }
 
 void Builder::loop(Value count, const std::function<void(Value)>& body) {

@@ -65,7 +65,10 @@ class Builder {
   // For integers, `range` is the caller's promise about what the memory holds.
   std::vector<Value> load(const Place& place, int width, Range range = {});
   void store(const Place& place, std::span<const Value> values);
-  void prefetch(const Place& place, int bytes);
+  void prefetch(const Place& place, Value bytes) { act(Op::prefetch, place, bytes); }
+  Value draw(const Place& counter, Range range);
+  void signal(const Place& counter) { act(Op::signal, counter, {}); }
+  void await(const Place& counter, Value count) { act(Op::await, counter, count); }
   void barrier() { append({.op = Op::barrier}); }
   void cluster_arrive() { append({.op = Op::cluster_arrive}); }
   void cluster_wait() { append({.op = Op::cluster_wait}); }
@@ -85,6 +88,7 @@ class Builder {
   Value append(const Instruction& instruction);
   Value intern(const Instruction& instruction);
   std::optional<Instruction> access(Op op, const Place& place, int width) const;
+  void act(Op op, const Place& place, Value data);
   void close_block(Value opening);
 
   Kernel kernel_;

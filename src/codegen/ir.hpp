@@ -35,7 +35,10 @@ enum class Op : std::uint8_t {
   component,  // Element `slot` of a wide load.
   load,       // See the operand positions below.
   store,
-  prefetch,        // Brings `constant` bytes, from an index on, into the device's cache.
+  prefetch,        // Brings as many bytes as its data says, from an index on, into the cache.
+  draw,            // Adds 1 to a counter in global memory, and gives what it held.
+  signal,          // Adds 1 to a counter. What is ordered before this is ordered before ...
+  await,           // ... what follows a wait until the counter has reached its data.
   barrier,         // Orders the memory accesses of a group.
   cluster_arrive,  // What came before every group's arrival is ordered before ...
   cluster_wait,    // ... what comes after any group's wait.
@@ -78,6 +81,7 @@ struct Instruction {
 
 enum class Space : std::uint8_t {
   global,   // Read and written.
+  streamed, // The same, and each place only once, so that caches need not keep it.
   table,    // Only read, and not aliased.
   uniform,  // A table of which all SIMD lanes read the same element.
   shared,   // On chip, one for each group. All shared memories of a kernel overlap.
@@ -100,6 +104,7 @@ struct LaunchShape {
   int cluster = 1;          // Groups that run together and may write each other's shared memory.
   int resident_groups = 1;  // How many groups should fit a multiprocessor; bounds the registers.
   std::int64_t shared_bytes = 0;
+  bool starts_early = false;  // It is set up while the kernel before it runs, and waits for that.
 };
 
 // Its parameters are the memories that are not shared, then the scalars.

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "codegen/print.hpp"
 #include "codegen/printer.hpp"
 
@@ -26,6 +28,24 @@ __device__ __forceinline__ void store_half(unsigned short* to, float value) {
 }
 )";
 
+// It takes whole pieces of 16 bytes, so we keep to those inside the range.
+constexpr std::string_view kPrefetch = R"(__device__ __forceinline__ void prefetch(const void* from, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(((size_t)from + 15) / 16 * 16), "r"(bytes / 16 * 16 - 16));
+}
+)";
+
+constexpr std::string_view kAwait = R"(__device__ __forceinline__ void await(long* counter, long count) {
+  for (long seen;; __nanosleep(50)) {
+    asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(counter) : "memory");
+    if (seen >= count) return;
+  }
+}
+)";
+
+constexpr std::string_view kAfterEarlierKernel =
+    R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+)";
+
 class CudaPrinter final : public Printer {
   using Printer::Printer;
 
@@ -38,6 +58,9 @@ class CudaPrinter final : public Printer {
                     clustered ? fmt::format(" __cluster_dims__({}, 1, 1)", shape.cluster) : "",
                     kernel().name, fmt::join(parameters(), ", "));
     if (has_narrow_memory()) source.insert(0, kNarrowNumbers);
+    if (uses(Op::prefetch)) source.insert(0, kPrefetch);
+    if (uses(Op::await)) source.insert(0, kAwait);
+    if (shape.starts_early) source += kAfterEarlierKernel;
     if (shape.shared_bytes > 0) source += "  extern __shared__ __align__(16) char on_chip[];\n";
     for (const Memory& memory : kernel().memories) {
       if (memory.space != Space::shared) continue;
@@ -53,13 +76,32 @@ class CudaPrinter final : public Printer {
       case Op::barrier: return "__syncthreads()";
       case Op::cluster_arrive: return R"(asm volatile("barrier.cluster.arrive;" ::: "memory"))";
       case Op::cluster_wait: return R"(asm volatile("barrier.cluster.wait;" ::: "memory"))";
-      case Op::prefetch:  // It takes whole pieces of 16 bytes, so we keep to those inside the
-                          // range.
-        return fmt::format(
-            R"(asm volatile("cp.async.bulk.prefetch.L2.global [%0], {};" :: "l"(((size_t)({}) + 15) / 16 * 16)))",
-            static_cast<int>(i.constant) / 16 * 16 - 16, address(i));
+      case Op::prefetch: return fmt::format("prefetch({}, {})", address(i), text(i, kData));
+      case Op::draw: return fmt::format("atomicAdd((unsigned long long*)({}), 1)", address(i));
+      case Op::signal:
+        return fmt::format(R"(asm volatile("red.release.gpu.add.u64 [%0], 1;" :: "l"({}) : "memory"))", address(i));
+      case Op::await: return fmt::format("await({}, {})", address(i), text(i, kData));
       default: unsupported("CUDA");
     }
+  }
+
+  bool uses(Op op) const {
+    return std::ranges::any_of(kernel().body, [op](const auto& i) { return i.op == op; });
+  }
+
+  // There is no such access to four doubles.
+  bool streams(const Instruction& access) const {
+    const Memory& memory = memory_of(access);
+    return memory.space == Space::streamed && memory.stored_as == Element::native && access.width <= 2;
+  }
+
+  std::string load(const Instruction& access) const override {
+    return streams(access) ? fmt::format("__ldcs({})", pointer(access)) : Printer::load(access);
+  }
+
+  std::string store(const Instruction& access) const override {
+    if (!streams(access)) return Printer::store(access);
+    return fmt::format("__stcs({}, {})", pointer(access), stored_value(access));
   }
 
   std::string address(const Instruction& access) const override {

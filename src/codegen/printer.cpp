@@ -187,8 +187,8 @@ void Printer::statement(int id) {
     return;
   }
   texts_[id] = fmt::format("v{}", id);
-  guard_with(i.op == Op::store || i.op == Op::prefetch ? i.operands[kGuard] : kAbsent);
-  if (is_pure(i.op) || i.op == Op::load) {
+  guard_with(i.op >= Op::store && i.op <= Op::await ? i.operands[kGuard] : kAbsent);
+  if (is_pure(i.op) || i.op == Op::load || i.op == Op::draw) {
     line(fmt::format("const {} {} = {};", declared_type(i), texts_[id], expression(i)));
   } else if (i.op == Op::loop) {
     line(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1}) {{", declared_type(i), texts_[id],

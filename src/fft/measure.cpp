@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "core/jobs.hpp"
 #include "fft/planner.hpp"
@@ -29,6 +30,23 @@ std::vector<SolutionPtr> shortlist(std::vector<SolutionPtr> ranked, size_t count
     chosen.push_back(ranked[i + (ranked.size() - count) * i * i * i / (count * count * count)]);
   }
   return chosen;
+}
+
+// The best tree of each solver, then the next best of any. Single passes count as one tree.
+std::vector<SolutionPtr> varied(const std::vector<SolutionPtr>& ranked, size_t count) {
+  std::set<std::string_view> solvers;
+  std::vector<SolutionPtr> trees;
+  std::vector<SolutionPtr> others;
+  for (const SolutionPtr& solution : ranked) {
+    if (solvers.insert(solution->recipe.solver).second) {
+      trees.push_back(solution);
+    } else if (!solution->is_leaf()) {
+      others.push_back(solution);
+    }
+  }
+  trees.insert(trees.end(), others.begin(), others.end());
+  trees.resize(std::min(count, trees.size()));
+  return trees;
 }
 
 class Track {
@@ -64,7 +82,7 @@ class Track {
       std::vector<const Solution*> leaves;
       int64_t bytes = 0;
       for (const SolutionPtr& solution : heat) {
-        for (const Solution* leaf : leaves_of(*solution)) leaves.push_back(leaf);
+        for (const Solution* leaf : passes_of(*solution)) leaves.push_back(leaf);
         bytes = std::max(bytes, solution->workspace_bytes);
       }
       SharedPasses passes;
@@ -103,13 +121,7 @@ void sort_by_time(std::vector<Timed>& results) {
 
 std::vector<Timed> measure(const Problem& problem, const Target& target, const Breadth& breadth) {
   Planner planner(target);
-  std::vector<SolutionPtr> trees;
-  for (const SolutionPtr& solution : planner.solve(problem, breadth.slack)) {
-    const bool is_repeat =
-        solution->is_leaf() &&
-        std::any_of(trees.begin(), trees.end(), [](auto& tree) { return tree->is_leaf(); });
-    if (!is_repeat && trees.size() < breadth.trees) trees.push_back(solution);
-  }
+  const auto trees = varied(planner.solve(problem, breadth.slack), breadth.trees);
 
   // Each trial changes one pass of one tree.
   struct Change {

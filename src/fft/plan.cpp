@@ -83,7 +83,7 @@ std::string Plan::describe() const {
 std::string Plan::source() const {
   const DevicePlan& plan = state_->whole();
   std::string text;
-  for (const Solution* leaf : leaves_of(plan.solution())) {
+  for (const Solution* leaf : passes_of(plan.solution())) {
     text += fmt::format("// {}\n{}\n", fft::describe(leaf->problem), plan.target().source(*leaf));
   }
   return text;

@@ -12,7 +12,7 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr int64_t kAnyWorkspace = std::numeric_limits<int64_t>::max();
 constexpr std::array kSolvers{real_packing,    real_to_real, chunks,    row_column, rader,
-                              real_as_complex, four_step,    bluestein, unfused};
+                              real_four_step, real_as_complex, four_step,    bluestein, unfused, pipeline};
 
 double rounds(const Step& step) {
   return static_cast<double>(ceil_div(step.walk.count, step.walk.threads));
@@ -27,7 +27,7 @@ void describe_into(std::string& text, const Solution& solution, const Target& ta
                    const Walk& walk) {
   text +=
       fmt::format("{:{}}{}: {}", "", 2 * depth, solution.recipe.solver, describe(solution.problem));
-  if (solution.is_leaf()) {
+  if (solution.is_pass()) {
     text += "; " + target.describe(solution);
   } else if (solution.recipe.scratch_bytes > 0) {
     text += fmt::format("; through {} bytes of scratch", solution.recipe.scratch_bytes);
@@ -38,6 +38,17 @@ void describe_into(std::string& text, const Solution& solution, const Target& ta
   for (size_t i = 0; i < solution.children.size(); ++i) {
     describe_into(text, *solution.children[i], target, depth + 1, solution.recipe.steps[i].walk);
   }
+}
+
+std::vector<const Solution*> lowest(const Solution& solution, bool (Solution::*is_low)() const) {
+  if ((solution.*is_low)()) return {&solution};
+  std::vector<const Solution*> found;
+  for (const SolutionPtr& child : solution.children) {
+    for (const Solution* low : lowest(*child, is_low)) {
+      if (std::find(found.begin(), found.end(), low) == found.end()) found.push_back(low);
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -52,13 +63,14 @@ std::vector<Recipe> recipes_for(const Problem& problem, const Target& target) {
 
 SolutionPtr assemble(const Problem& problem, Recipe recipe, std::vector<SolutionPtr> children,
                      const Target& target) {
+  if (recipe.is_pipeline && !target.lay_pipeline(recipe, *children.front())) return nullptr;
   double seconds = target.price(recipe.demand);
   int64_t below = 0;
   for (size_t i = 0; i < children.size(); ++i) {
     seconds += rounds(recipe.steps[i]) * children[i]->seconds;
     below = std::max(below, recipe.steps[i].walk.threads * children[i]->workspace_bytes);
   }
-  const int64_t workspace = round_up(recipe.scratch_bytes, kWorkspaceAlignment) + below;
+  const int64_t workspace = round_up(recipe.scratch_bytes, kWorkspaceAlignment) + (recipe.is_pipeline ? 0 : below);
   return std::make_shared<Solution>(
       Solution{problem, std::move(recipe), std::move(children), seconds, workspace});
 }
@@ -78,14 +90,11 @@ std::string describe(const Solution& solution, const Target& target) {
 }
 
 std::vector<const Solution*> leaves_of(const Solution& solution) {
-  if (solution.is_leaf()) return {&solution};
-  std::vector<const Solution*> leaves;
-  for (const SolutionPtr& child : solution.children) {
-    for (const Solution* leaf : leaves_of(*child)) {
-      if (std::find(leaves.begin(), leaves.end(), leaf) == leaves.end()) leaves.push_back(leaf);
-    }
-  }
-  return leaves;
+  return lowest(solution, &Solution::is_leaf);
+}
+
+std::vector<const Solution*> passes_of(const Solution& solution) {
+  return lowest(solution, &Solution::is_pass);
 }
 
 std::vector<SolutionPtr> Planner::solve(const Problem& problem, double slack) {
@@ -117,7 +126,7 @@ std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
   bool short_of_memory = false;
   const auto consider = [&](Recipe& recipe) {
     const SolutionPtr solution = complete(problem, std::move(recipe), slack * fastest);
-    if (!solution) return;
+    if (!solution || solution->seconds > slack * fastest) return;
     if (solution->workspace_bytes > workspace_limit) {
       short_of_memory = true;
     } else {

@@ -9,7 +9,8 @@ namespace undula::fft {
 // Everything that the target and the solvers offer for a problem.
 std::vector<Recipe> recipes_for(const Problem& problem, const Target& target);
 
-// Adds up the time and the workspace of a recipe whose steps are solved.
+// Adds up the time and the workspace of a recipe whose steps are solved. Null for a pipeline that
+// the target refuses.
 SolutionPtr assemble(const Problem& problem, Recipe recipe, std::vector<SolutionPtr> children,
                      const Target& target);
 
@@ -21,6 +22,7 @@ std::string describe(const Solution& solution, const Target& target);
 
 // In the order in which they first run.
 std::vector<const Solution*> leaves_of(const Solution& solution);
+std::vector<const Solution*> passes_of(const Solution& solution);
 
 // Searches by the cost model, solving each subproblem once. Not for use by two threads at once.
 class Planner {

@@ -114,6 +114,7 @@ struct Permutation {
 // The lesser of two indices: a walk out along an axis and back again.
 struct Fold {
   Index out, back;
+  bool conjugates = false;  // On the way back, as in the spectrum of a real signal.
   auto operator<=>(const Fold&) const = default;
 };
 

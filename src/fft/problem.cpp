@@ -60,6 +60,12 @@ int64_t Problem::points() const {
   return product;
 }
 
+int64_t Problem::chunks() const {
+  int64_t product = 1;
+  for (const Dimension& d : dimensions) product *= d.counts_chunks ? d.size : 1;
+  return product;
+}
+
 int64_t Problem::bytes() const {
   return points() * (is_complex() ? complex_bytes(precision) : real_bytes(precision));
 }
@@ -113,6 +119,17 @@ Problem split_axis(Problem problem, size_t axis, int64_t n1) {
   return problem;
 }
 
+Problem split_batch(Problem problem, size_t dimension, int64_t size) {
+  const auto after = static_cast<std::ptrdiff_t>(dimension + 1);
+  problem.dimensions[dimension].size /= size;
+  problem.dimensions.insert(problem.dimensions.begin() + after, {size});
+  problem.for_each_index([&](Index& index, Domain) {
+    index.steps.insert(index.steps.begin() + after, index.steps[dimension]);
+    index.steps[dimension] *= size;
+  });
+  return problem;
+}
+
 Problem normalized(Problem problem) {
   auto& dimensions = problem.dimensions;
   std::vector<size_t> order;
@@ -120,11 +137,13 @@ Problem normalized(Problem problem) {
     if (dimensions[d].size > 1 || dimensions[d].kind != Kind::complex) order.push_back(d);
   }
   std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return problem.in.pitch(a) > problem.in.pitch(b); });
+                   [&](size_t a, size_t b) { // Those that count chunks keep their order, so that all passes number the chunks alike.
+    if (dimensions[a].counts_chunks || dimensions[b].counts_chunks) return !dimensions[b].counts_chunks;
+    return problem.in.pitch(a) > problem.in.pitch(b); });
   for (size_t i = order.size(); i-- > 1;) {
     const size_t outer = order[i - 1];
     const size_t inner = order[i];
-    bool runs_on = !dimensions[outer].transformed && !dimensions[inner].transformed;
+    bool runs_on = !dimensions[outer].transformed && !dimensions[inner].transformed && dimensions[outer].counts_chunks == dimensions[inner].counts_chunks;
     problem.for_each_index([&](const Index& index, Domain) {
       runs_on = runs_on && index.steps[outer] == index.steps[inner] * dimensions[inner].size;
     });

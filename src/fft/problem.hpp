@@ -14,6 +14,7 @@ struct Dimension {
   bool transformed = false;  // Otherwise it counts separate transforms.
   Kind kind = Kind::complex;
   int number = 0;  // Of the caller's axis.
+  bool counts_chunks = false;  // Of a pipeline. Scratch holds one chunk, and no tile spans two.
 
   bool is_half_spectrum() const {
     return kind == Kind::real_to_complex || kind == Kind::complex_to_real;
@@ -37,13 +38,22 @@ struct Filter {
 };
 
 // A real transform of length 2 m is a complex one of length m whose spectrum is tangled: point k
-// mixes with point m - k, by math/untangle.hpp.
+// mixes with point m - k, by math/untangle.hpp, and with point -j along any other axis.
 struct Tangle {
   bool on_load = false;  // Otherwise on store, where the axis must be whole in one tile.
-  // On load, the input seen backwards from point m. On store, the output standing still at point m.
-  Port mirror;
+  Port mirror;  // The input or the output, seen backwards from point m.
   Lookup weight;
+
+  bool runs_along(size_t dimension) const { return weight.index.steps[dimension] != 0; }
   auto operator<=>(const Tangle&) const = default;
+};
+
+// The launch that a GPU pass must fit, where it is one branch of a kernel that has others.
+struct Sharing {
+  int threads = 0;
+  int resident = 0;
+  bool is_piped = false;  // Whether the branches pass points on to one another through the cache.
+  auto operator<=>(const Sharing&) const = default;
 };
 
 // Whether an index is read before the forward transform or after it.
@@ -60,6 +70,7 @@ struct Problem {
   // With a filter the problem is a convolution: forward, the filter, then backward.
   std::optional<Filter> filter{};
   std::optional<Tangle> tangle{};
+  std::optional<Sharing> sharing{};
 
   size_t rank() const { return dimensions.size(); }
   std::vector<size_t> axes() const;
@@ -67,6 +78,8 @@ struct Problem {
   int64_t points() const;
   int64_t bytes() const;  // Of its points, in the working precision.
   Domain output_domain() const { return filter ? Domain::time : Domain::frequency; }
+  bool is_piped() const { return sharing && sharing->is_piped; }
+  int64_t chunks() const;
   bool has_bypass() const { return filter && filter->bypass; }
   bool tangles_on_load() const { return tangle && tangle->on_load; }
   bool tangles_on_store() const { return tangle && !tangle->on_load; }
@@ -85,6 +98,9 @@ Problem dense_problem(Precision precision, std::vector<Dimension> dimensions);
 
 // Makes an axis of n = n1 n2 points into two, with time n2 i1 + i2 and frequency k1 + n1 k2.
 Problem split_axis(Problem problem, size_t axis, int64_t n1);
+
+// Makes a batch dimension into two, of which the second has `size` neighbours.
+Problem split_batch(Problem problem, size_t dimension, int64_t size);
 
 // Drops dimensions of size 1, orders the rest from slowest to fastest in the input, and merges
 // batch dimensions that run on from one another.

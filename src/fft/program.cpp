@@ -23,35 +23,47 @@ void prepare_passes(const std::vector<const Solution*>& leaves, const Target& ta
 
 Program::Program(SolutionPtr solution, const Target& target, SharedPasses passes)
     : solution_(std::move(solution)), passes_(std::move(passes)) {
-  prepare_passes(leaves_of(*solution_), target, passes_);
+  prepare_passes(passes_of(*solution_), target, passes_);
   root_ = link(*solution_);
 }
 
 Program::Node Program::link(const Solution& solution) const {
-  Node node{&solution, solution.is_leaf() ? passes_.at(&solution).get() : nullptr, {}};
+  if (solution.is_pass()) return {&solution, passes_.at(&solution).get(), {}};
+  Node node{&solution, nullptr, {}};
   for (const SolutionPtr& child : solution.children) node.children.push_back(link(*child));
   return node;
+}
+
+Arguments arguments_of(const Solution& solution, size_t i, const Arguments& given) {
+  const Step& step = solution.recipe.steps[i];
+  const std::array places{given.in, given.out, given.workspace};
+  const bool inside_rader = solution.problem.has_bypass();
+  return {.in = places[static_cast<size_t>(step.from)],
+          .out = places[static_cast<size_t>(step.to)],
+          .workspace = given.workspace + round_up(solution.recipe.scratch_bytes, kWorkspaceAlignment),
+          .bypass_in = inside_rader ? given.bypass_in : given.in,
+          .bypass_out = inside_rader ? given.bypass_out : given.out,
+          .stream = given.stream,
+          .operands = given.operands};
 }
 
 void Program::run(const Node& node, const Arguments& arguments) {
   if (node.pass != nullptr) return node.pass->run(arguments);
   const Solution& solution = *node.solution;
-  const std::array places{arguments.in, arguments.out, arguments.workspace};
-  const DevicePointer free =
-      arguments.workspace + round_up(solution.recipe.scratch_bytes, kWorkspaceAlignment);
-  const bool inside_rader = solution.problem.has_bypass();
   for (size_t i = 0; i < node.children.size(); ++i) {
-    const Step& step = solution.recipe.steps[i];
-    const Walk& walk = step.walk;
+    const Walk& walk = solution.recipe.steps[i].walk;
+    const Arguments start = arguments_of(solution, i, arguments);
+    if (walk.count == 1 && walk.first == 0) {
+      run(node.children[i], start);
+      continue;
+    }
     runtime::share_out(walk.count, walk.threads, [&](int64_t first, int64_t last, int thread) {
+      Arguments own = start;
+      own.workspace.offset += thread * solution.children[i]->workspace_bytes;
       for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
-        run(node.children[i], {.in = places[static_cast<size_t>(step.from)] + n * walk.in_distance,
-                               .out = places[static_cast<size_t>(step.to)] + n * walk.out_distance,
-                               .workspace = free + thread * solution.children[i]->workspace_bytes,
-                               .bypass_in = inside_rader ? arguments.bypass_in : arguments.in,
-                               .bypass_out = inside_rader ? arguments.bypass_out : arguments.out,
-                               .stream = arguments.stream,
-                               .operands = arguments.operands});
+        own.in = start.in + n * walk.in_distance;
+        own.out = start.out + n * walk.out_distance;
+        run(node.children[i], own);
       }
     });
   }

@@ -13,6 +13,9 @@ using SharedPasses = std::map<const Solution*, std::shared_ptr<const Pass>>;
 void prepare_passes(const std::vector<const Solution*>& leaves, const Target& target,
                     SharedPasses& passes);
 
+// What step `i` of a solution is given, at the start of its walk.
+Arguments arguments_of(const Solution& solution, size_t i, const Arguments& given);
+
 // A solution with its kernels compiled and its tables on the device. Running it allocates nothing.
 class Program {
  public:

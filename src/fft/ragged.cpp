@@ -65,7 +65,7 @@ class RaggedPlan::State {
         if (shared.empty() || shared.back().size() == kMostLengthsInAKernel) shared.emplace_back();
         description_ += fmt::format("kernel {}: {} x [{}]; {}\n", shared.size(), starts.size(),
                                     length, target->describe(*pass));
-        shared.back().push_back({pass, std::move(starts)});
+        shared.back().push_back({length, pass, std::move(starts)});
         continue;
       }
       const SolutionPtr solution =

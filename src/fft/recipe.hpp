@@ -28,7 +28,7 @@ struct Step {
 };
 
 // Amounts of work, which a target both counts and prices.
-using Demand = std::array<double, 20>;
+using Demand = std::array<double, 24>;
 
 // One way to solve a problem: smaller problems in order, or, with no steps, a single pass that the
 // target runs itself. The solver and the parameters identify it among those for its problem.
@@ -39,6 +39,7 @@ struct Recipe {
   int64_t scratch_bytes = 0;
   Demand demand{};  // Apart from that of the steps.
   bool only_to_save_memory = false;
+  bool is_pipeline = false;  // If so, the target makes one pass of all the leaves below.
 };
 
 // A recipe with a solution for each of its steps.
@@ -50,6 +51,7 @@ struct Solution {
   int64_t workspace_bytes = 0;
 
   bool is_leaf() const { return recipe.steps.empty(); }
+  bool is_pass() const { return is_leaf() || recipe.is_pipeline; }
 };
 using SolutionPtr = std::shared_ptr<const Solution>;
 

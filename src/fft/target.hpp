@@ -17,7 +17,7 @@ struct Arguments {
   const DevicePointer* operands = nullptr;  // One for each Slot.
 };
 
-// A leaf of a solution, ready to run.
+// A leaf of a solution, or a pipeline, ready to run.
 class Pass {
  public:
   virtual ~Pass() = default;
@@ -34,13 +34,14 @@ struct Traits {
   bool likes_planar_scratch = false;
   bool has_passes_of_any_rank = false;
   int64_t cache_bytes = 0;  // Of a core, if it is worth keeping work inside it.
+  std::vector<Sharing> pipelines{};  // The launches that are worth trying for one.
 };
 
 // The hardware as the planner sees it: which single passes it offers, and what work costs.
 class Target {
  public:
   Target(Device device, Traits traits, tune::Model model)
-      : device_(std::move(device)), traits_(traits), model_(std::move(model)) {}
+      : device_(std::move(device)), traits_(std::move(traits)), model_(std::move(model)) {}
   virtual ~Target() = default;
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
@@ -52,14 +53,17 @@ class Target {
   virtual std::vector<Recipe> leaves(const Problem& problem) const = 0;
   // What going through a problem in chunks costs beyond the chunks, which seem to be in cache.
   virtual Demand streaming(const Problem& problem, const Step& chunks) const = 0;
+  // Fills in the scratch and the demand of a pipeline, which depend on its passes. False if they
+  // cannot make one.
+  virtual bool lay_pipeline(Recipe& /*recipe*/, const Solution& /*passes*/) const { return false; }
   // No solution takes less. The closer this is, the less the planner searches.
   virtual double least_seconds(const Problem& problem) const = 0;
   virtual double price(const Demand& demand, std::span<const double> weights) const = 0;
   double price(const Demand& demand) const { return price(demand, model_.weights); }
 
-  virtual std::unique_ptr<Pass> prepare(const Solution& leaf) const = 0;
+  virtual std::unique_ptr<Pass> prepare(const Solution& pass) const = 0;
   virtual std::string describe(const Solution& leaf) const = 0;
-  virtual std::string source(const Solution& leaf) const = 0;
+  virtual std::string source(const Solution& pass) const = 0;
 
  private:
   Device device_;

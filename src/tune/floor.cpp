@@ -11,9 +11,9 @@ namespace {
 
 constexpr int kPieceBytes = 16;
 
-codegen::Kernel copy_kernel(int threads, int each) {
+codegen::Kernel copy_kernel(int threads, int each, bool starts_early) {
   using codegen::Type;
-  codegen::Builder builder("copy", {.threads = threads});
+  codegen::Builder builder("copy", {.threads = threads, .starts_early = starts_early});
   const auto to = builder.memory("to", codegen::Space::global, Type::float32);
   const auto from = builder.memory("from", codegen::Space::global, Type::float32);
   const auto pieces = builder.argument("pieces", Type::integer, {.low = 0});
@@ -48,7 +48,7 @@ std::vector<runtime::Work> copies(const Device& device, DevicePointer to, Device
   const int threads = std::min(256, device.info().threads_per_group);
   for (const int each : {1, 4}) {
     if (pieces == 0) break;
-    ways.emplace_back([=, function = driver.compile(copy_kernel(threads, each))](void* stream) {
+    ways.emplace_back([=, function = driver.compile(copy_kernel(threads, each, device.info().starts_kernels_early))](void* stream) {
       const std::array<runtime::Argument, 3> arguments{to, from, pieces};
       function->launch(ceil_div(pieces, int64_t{threads} * each), arguments, stream);
     });

@@ -29,6 +29,11 @@ class Emulator final : public runtime::HostDriver {
     HostDriver::release(memory);
   }
 
+  void clear(DevicePointer words, std::int64_t bytes, void* /*stream*/) override {
+    ensure(words.offset + bytes <= size_of(words.memory), "what is cleared was allocated");
+    std::fill_n(static_cast<std::byte*>(words.memory) + words.offset, bytes, std::byte{0});
+  }
+
   std::string source(const codegen::Kernel& kernel) const override {
     return info().backend == Backend::cuda ? print_cuda(kernel) : print_opencl(kernel);
   }
@@ -71,8 +76,10 @@ class Emulator final : public runtime::HostDriver {
                 : std::bit_cast<Word>(single != nullptr ? *single : std::get<double>(*next)));
       }
       ensure(groups % kernel_.shape.cluster == 0, "a launch is of whole clusters");
-      for (std::int64_t cluster = 0; cluster < groups / kernel_.shape.cluster; ++cluster) {
-        interpret(kernel_, regions, scalars, cluster);
+      // No device promises an order, so this is not the usual one.
+      News news;
+      for (std::int64_t cluster = groups / kernel_.shape.cluster; cluster-- > 0;) {
+        interpret(kernel_, regions, scalars, cluster, news);
       }
     }
 
@@ -109,7 +116,7 @@ DeviceInfo hopper_limits() {
           .local_bytes_per_group = 227 << 10,
           .local_bytes_per_unit = 228 << 10,
           .groups_per_cluster = 16,
-          .has_bulk_copies = true};
+          .has_bulk_copies = true, .groups_may_wait = true, .starts_kernels_early = true};
 }
 
 DeviceInfo small_opencl_limits() {

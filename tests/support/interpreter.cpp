@@ -30,8 +30,8 @@ Word rounded(Type type, auto value) {
 class Cluster {
  public:
   Cluster(const codegen::Kernel& kernel, std::span<const Region> regions,
-          std::span<const Word> scalars, std::int64_t number)
-      : kernel_(kernel),
+          std::span<const Word> scalars, std::int64_t number, News& news)
+      : kernel_(kernel), news_(news),
         regions_(regions),
         scalars_(scalars),
         count_(kernel.shape.threads * kernel.shape.cluster),
@@ -63,7 +63,10 @@ class Cluster {
         case Op::load:
         case Op::store:
         case Op::prefetch:
-          if (instruction.op == Op::load)
+        case Op::draw:
+        case Op::signal:
+        case Op::await:
+          if (instruction.op == Op::load || instruction.op == Op::draw)
             values_[id].assign(size_t{1} * count_ * instruction.width, 0);
           for (const int t : active) access(instruction, t, values_[id]);
           break;
@@ -89,6 +92,8 @@ class Cluster {
   void synchronize(Op op, const std::vector<int>& active) {
     if (active.empty()) return;
     expect(std::ssize(active) == count_, "only some threads reach a barrier");
+    heard_ = awaited_;
+    now_.heard = &heard_;
     ++(op == Op::barrier ? now_.barriers : op == Op::cluster_arrive ? now_.arrivals : now_.waits);
     expect(now_.waits <= now_.arrivals && now_.arrivals <= now_.waits + 1,
            "arrivals and waits do not alternate");
@@ -142,12 +147,13 @@ class Cluster {
     const Region region = is_shared ? shared_region(i, t) : regions_[i.slot];
     const bool is_narrow = memory.stored_as != Element::native;
     const int size = is_narrow ? element_bytes(memory.stored_as, {}) : codegen::size_of(i.type);
-    const Word bytes = i.op == Op::prefetch ? static_cast<Word>(i.constant) : Word{size} * i.width;
+    const Word bytes = i.op == Op::prefetch ? operand(i, codegen::kData, t) : Word{size} * i.width;
     const Word offset = region.offset + operand(i, codegen::kIndex, t) * size;
     expect(0 <= offset && offset + bytes <= region.bytes, "out of bounds: byte {} of {} in {}",
            offset, region.bytes, memory.name);
     if (i.op == Op::prefetch) return;
     expect(offset % bytes == 0, "misaligned: byte {} of {}", offset, memory.name);
+    if (i.op >= Op::draw) return count(i, t, region.start + offset, loaded);
     const bool writes = i.op == Op::store;
     expect(writes || !is_shared || region.history->was_written(offset),
            "byte {} of shared memory is read but was never written", offset);
@@ -173,6 +179,30 @@ class Cluster {
     }
   }
 
+  // Clusters run one after another, so what has not happened yet never will.
+  void count(const Instruction& i, int t, std::byte* place, std::vector<Word>& drawn) {
+    const auto merge = [](std::vector<int>& known, const std::vector<int>& more) {
+      known.resize(std::max(known.size(), more.size()));
+      for (size_t c = 0; c < more.size(); ++c) known[c] = std::max(known[c], more[c]);
+    };
+    Word counter = 0;
+    std::memcpy(&counter, place, sizeof counter);
+    if (i.op == Op::await) {
+      expect(counter >= operand(i, codegen::kData, t), "a group waits for one that may never start");
+      return merge(awaited_, news_[place]);
+    }
+    if (i.op == Op::draw) {
+      drawn[t] = checked(i, counter);
+    } else {
+      std::vector<int> own(now_.cluster + 1);
+      own.back() = now_.barriers;
+      merge(own, heard_);
+      merge(news_[place], own);
+    }
+    ++counter;
+    std::memcpy(place, &counter, sizeof counter);
+  }
+
   Region shared_region(const Instruction& i, int t) {
     const Word owner =
         i.operands[codegen::kOwner] == kAbsent ? now_.group : operand(i, codegen::kOwner, t);
@@ -186,6 +216,8 @@ class Cluster {
   }
 
   const codegen::Kernel& kernel_;
+  News& news_;
+  std::vector<int> heard_, awaited_;  // What a thread has awaited, all have heard after a barrier.
   std::span<const Region> regions_;
   std::span<const Word> scalars_;
   int count_;
@@ -199,8 +231,8 @@ class Cluster {
 }  // namespace
 
 void interpret(const codegen::Kernel& kernel, std::span<const Region> regions,
-               std::span<const Word> scalars, std::int64_t cluster) {
-  Cluster(kernel, regions, scalars, cluster).run();
+               std::span<const Word> scalars, std::int64_t cluster, News& news) {
+  Cluster(kernel, regions, scalars, cluster, news).run();
 }
 
 }  // namespace undula::test

@@ -15,10 +15,12 @@ struct Moment {
   int barriers = 0;
   int arrivals = 0;
   int waits = 0;
+  // For the present moment: how many barriers of each other cluster are known to have been passed.
+  const std::vector<int>* heard = nullptr;
 
   bool comes_before(const Moment& now) const {
     if (cluster < 0) return true;
-    if (cluster != now.cluster) return false;
+    if (cluster != now.cluster) return now.heard != nullptr && cluster < std::ssize(*now.heard) && barriers < (*now.heard)[cluster];
     if (arrivals < now.waits) return true;
     return group == now.group && (thread == now.thread || barriers < now.barriers);
   }

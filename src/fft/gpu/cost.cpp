@@ -37,6 +37,8 @@ enum Amount : size_t {
   kCrowding,
   kCodeSize,
   kPrefetches,
+  kPipedBytes,
+  kTickets,
 };
 
 // Nanoseconds for one of each, or plain ratios.
@@ -68,6 +70,9 @@ enum Weight : size_t {
   kPerPrefetch,
   kWarpsForMemory,
   kPerSpilledWordInMemory,
+  kPerPipedByte,
+  kPerTicket,
+  kPipedRunShare,
 };
 
 constexpr int kSectorBytes = 32;
@@ -88,11 +93,9 @@ double stored_share(const Problem& problem, const Port& port) {
   double share = 1;
   for (const Bound& bound : port.bounds) {
     if (port.fold && bound.index.mapped != 0) continue;
-    const int64_t end = extent(bound.index, problem.dimensions).high +
-                        (port.permutation ? bound.index.mapped * port.permutation->prime : 0);
-    if (end > 2)
-      share = std::min(share,
-                       std::max(0.01, static_cast<double>(bound.limit) / static_cast<double>(end)));
+    auto [low, high] = extent(bound.index, problem.dimensions);
+    high += port.permutation ? bound.index.mapped * port.permutation->prime : 0;
+    if (high > 2) share = std::min(share, std::max(0.01, static_cast<double>(bound.limit - low) / static_cast<double>(high - low)));
   }
   return share;
 }
@@ -103,6 +106,7 @@ double stored_bytes(const Problem& problem, const Port& port) {
 
 // Repeated runs find a small problem in the cache.
 Amount home_of(const Problem& problem, const DeviceInfo& device) {
+  if (problem.is_piped()) return kPipedBytes;
   return 4 * problem.bytes() <= device.cache_bytes ? kCachedBytes : kMemoryBytes;
 }
 
@@ -135,12 +139,13 @@ class Counter {
     count_factors(problem_.out.factors, stages[stages.size() - (schedule_.stage_out ? 2 : 1)],
                   stored_share(problem_, problem_.out));
     if (problem_.tangle) {
-      const double points = tile_.points / warp_;
-      demand_[real_] += 8 * points;
-      demand_[kGlobalAccesses] += points * rows_per_access();
-      if (!problem_.tangle->on_load) {
-        demand_[kSingleOperations] += 8 * points;
-        demand_[kSharedAccesses] += points * rows_per_access();
+      const double pairs = tile_.points / warp_ / (problem_.tangle->on_load ? 1 : 2);
+      demand_[real_] += 10 * pairs;
+      demand_[kGlobalAccesses] += pairs * rows_per_access();
+      demand_[kSingleOperations] += (tile_.cluster > 1 || problem_.axes().size() > 1 ? 20 : 6) * pairs;
+      if (!problem_.tangle->on_load && tile_.cluster > 1) {
+        demand_[kClusterBarriers] += 2 * halves();
+        demand_[kRemoteBytes] += tile_.points * point_bytes_ / 2;
       }
     }
     for (size_t s = 0; s < stages.size(); ++s) {
@@ -148,7 +153,9 @@ class Counter {
       if (s > 0) count_exchange(stages[s - 1], stages[s]);
     }
 
-    const double warps = std::ceil(schedule_.threads / warp_);
+    int busiest = 0;
+    for (const Stage& stage : stages) busiest = std::max(busiest, tile_.items(stage));
+    const double warps = std::ceil(std::min(busiest, schedule_.threads) / warp_);
     const int registers =
         runtime::registers_per_thread(device_, schedule_.threads, schedule_.resident);
     const double shared = stages.size() == 1 ? 0 : tile_.points * point_bytes_ / halves();
@@ -162,6 +169,7 @@ class Counter {
     demand_[kCrowding] = crowding(device_, static_cast<int64_t>(shared), schedule_.resident);
     demand_[kCodeSize] = (demand_[kSingleOperations] + demand_[kDoubleOperations]) / warps;
     demand_[kPrefetches] = schedule_.prefetch ? 1 : 0;
+    demand_[kTickets] = problem_.is_piped() ? 1 : 0;
     return demand_;
   }
 
@@ -187,7 +195,7 @@ class Counter {
         std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * each;
     const int moves = (moves_in_pairs(port) ? 1 : port.parts()) *
                       (runs == kReadRuns && problem_.tangles_on_load() ? 2 : 1);
-    const double accesses = visits(stage) * tile_.radix(stage) * share * moves;
+    const double accesses = visits(stage) * tile_.points_per_item(stage) * share * moves;
     const double pieces = warp_ * each / warp_run;
     demand_[home_of(problem_, device_)] += bytes;
     demand_[runs] += bytes / static_cast<double>(tile_run);
@@ -236,7 +244,7 @@ class Counter {
       const bool even = schedule_.threads % span == 0 || span % schedule_.threads == 0;
       demand_[kSingleOperations] += 3 * (even ? std::ceil(schedule_.threads / warp_) : times);
     }
-    if (stage.action == Action::copy) return;
+    if (stage.line == kNoDigit) return;
     const Digit& digit = tile_.digits[stage.line];
     const double directions = stage.action == Action::filter ? 2 : 1;
     demand_[real_] += directions * times * butterfly_operations(digit.size);
@@ -246,12 +254,19 @@ class Counter {
       demand_[kGlobalAccesses] += directions * times * loads * rows_per_access();
       demand_[kSingleOperations] += directions * times * loads;
     }
-    if (stage.action == Action::filter) count_factors(problem_.filter->taps.factors, stage, 1);
+    if (stage.action != Action::filter) return;
+    count_factors(problem_.filter->taps.factors, stage, 1);
+    if (const auto operand = spectrum_operand(problem_)) {
+      const double run = static_cast<double>(tile_.run(stage, *operand, Domain::frequency, false)) * point_bytes_;
+      const double bytes = tile_.points * point_bytes_;
+      demand_[kGlobalAccesses] += bytes / std::min<double>(run, kLineBytes) - bytes / kLineBytes;
+      demand_[kCachedBytes] += bytes * std::max(1.0, kSectorBytes / run) * std::min(1.0, static_cast<double>(extent(operand->address, problem_.dimensions).high) * point_bytes_ / 131072);
+    }
   }
 
   void count_exchange(const Stage& writer, const Stage& reader) {
     const double accesses =
-        visits(writer) * tile_.radix(writer) + visits(reader) * tile_.radix(reader);
+        visits(writer) * tile_.radix(writer) + visits(reader) * tile_.points_per_item(reader);
     demand_[kSharedAccesses] += accesses * rows_per_access();
     demand_[kSingleOperations] += accesses * halves();
     if (writer.spread == reader.spread) {
@@ -279,7 +294,7 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
   const int words = complex_bytes(problem.precision) / 4;
   int most = 0;
   for (const Stage& stage : tile.stages) {
-    const int radix = tile.radix(stage);
+    const int radix = tile.points_per_item(stage);
     const int points = radix * static_cast<int>(ceil_div(tile.items(stage), threads));
     // A butterfly of a large prime holds its sums and differences beside its results.
     const int spare = radix > 13 && radix % 2 == 1 && is_prime(radix) ? radix / 2 : radix / 8;
@@ -309,27 +324,37 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile
   return Counter(problem, schedule, tile, device).count();
 }
 
+Demand overflow(const Problem& problem, int64_t kept_bytes, const DeviceInfo& device) {
+  // What the cache holds for this shrinks from a third of its size to nothing at three quarters.
+  const double share = static_cast<double>(kept_bytes) / static_cast<double>(device.cache_bytes);
+  Demand demand{};
+  demand[kMemoryBytes] = std::clamp((share - 0.33) / 0.42, 0.0, 1.0) * 2 *
+                         static_cast<double>(problem.bytes()) / device.units;
+  return demand;
+}
+
 double least_seconds(const Problem& problem, const DeviceInfo& device, std::span<const double> w) {
   const double bytes = (stored_share(problem, problem.in) * stored_bytes(problem, problem.in) +
                         stored_share(problem, problem.out) * stored_bytes(problem, problem.out)) *
                        static_cast<double>(problem.points()) * (problem.is_complex() ? 1 : 0.5);
-  const double each = w[home_of(problem, device) == kMemoryBytes ? kPerMemoryByte : kPerCachedByte];
+  const Amount home = home_of(problem, device);
+  const double each = w[home == kMemoryBytes ? kPerMemoryByte : home == kPipedBytes ? kPerPipedByte : kPerCachedByte];
   return 1e-9 * (w[kLaunch] + std::max(w[kLatency], bytes * each / device.units));
 }
 
 double price(const Demand& d, std::span<const double> w) {
-  if (d[kGroupsPerUnit] == 0) return 0;
+  if (d[kGroupsPerUnit] == 0) return 1e-9 * d[kMemoryBytes] * w[kPerMemoryByte];
   const double together = std::min(d[kResident], std::ceil(d[kGroupsPerUnit]));
   const double rounds = d[kGroupsPerUnit] / together;
   // The last wave is not full, and groups that started together drift apart.
   const double waves = rounds <= 1 ? 1 : (rounds + std::ceil(rounds)) / 2;
-  const double in_memory = d[kMemoryBytes] > 0 ? 1 : 0.25;
+  const double in_memory = d[kMemoryBytes] > 0 ? 1 : d[kPipedBytes] > 0 ? w[kPipedRunShare] : 0.25;
   // It takes many warps to keep memory busy, and asking for everything twice is not quite free.
   const double waste =
       1 + w[kWarpsForMemory] / (together * d[kWarps]) + d[kPrefetches] * w[kPerPrefetch];
   const double memory =
       d[kMemoryBytes] * w[kPerMemoryByte] * waste + d[kSpilledWords] * w[kPerSpilledWordInMemory] +
-      d[kCachedBytes] * w[kPerCachedByte] +
+      d[kCachedBytes] * w[kPerCachedByte] + d[kPipedBytes] * w[kPerPipedByte] +
       in_memory * (d[kReadRuns] * w[kPerReadRun] + d[kWriteRuns] * w[kPerWriteRun] +
                    d[kRaggedRuns] * w[kPerRaggedRun]);
   // Long code does not stay in the instruction cache.
@@ -341,7 +366,7 @@ double price(const Demand& d, std::span<const double> w) {
       d[kSpilledWords] * w[kPerSpilledWord] + d[kRemoteBytes] * w[kPerRemoteByte];
   const double alone =
       w[kLatency] + d[kBarriers] * w[kPerBarrier] + d[kClusterBarriers] * w[kPerClusterBarrier] +
-      (d[kMemoryBytes] + d[kCachedBytes]) * w[kPerByteAlone] *
+      d[kTickets] * w[kPerTicket] + (d[kMemoryBytes] + d[kCachedBytes] + d[kPipedBytes]) * w[kPerByteAlone] *
           (1 + d[kCrowding] * w[kPerCrowding]) * (d[kPrefetches] > 0 ? w[kPrefetchedShare] : 1) +
       (arithmetic + accesses) * w[kSerialShare] * (1 + w[kWarpsToFill] / d[kWarps]);
   const double lost = 1 + d[kClusterSpan] * w[kPerClusterSpan];
@@ -384,6 +409,9 @@ tune::Model default_model() {
                                           {"prefetch", 0.00562},
                                           {"warps for memory", 0.319},
                                           {"spilled word in memory", 0.109},
+{"piped byte", 0.029},
+{"ticket", 900},
+{"piped run share", 0.5},
                                       });
 }
 

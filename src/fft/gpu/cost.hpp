@@ -17,6 +17,9 @@ double crowding(const DeviceInfo& device, int64_t shared_bytes, int resident);
 Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile& tile,
                     const DeviceInfo& device);
 
+// The trips to memory that a pipeline takes after all, if it keeps this much between its passes.
+Demand overflow(const Problem& problem, int64_t kept_bytes, const DeviceInfo& device);
+
 // The time of one launch that moves a problem's points and does nothing else.
 double least_seconds(const Problem& problem, const DeviceInfo& device,
                      std::span<const double> weights);

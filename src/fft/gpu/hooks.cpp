@@ -79,13 +79,11 @@ Place Hooks::place(const Port& port, const Line& line, int i, int part, Value pe
 }
 
 Complex Hooks::load(const Port& port, Role role, const Line& line, int i, Value permuted) {
-  Place real = place(port, line, i, 0, permuted);
-  real.memory = parameters_.memory(role, port.element);
+  const Place real = parameters_.locate(role, port.element, place(port, line, i, 0, permuted));
   const Value zero = builder_.constant(parameters_.type(), 0);
   if (port.parts() == 1) return {builder_.load(real, 1)[0], zero};
-  Place imaginary = port.form == Form::packed ? place(port, line, i, 1, permuted) : real;
+  Place imaginary = port.form == Form::packed ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted)) : real;
   if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id) return load_complex(real);
-  imaginary.memory = real.memory;
   if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
   return {builder_.load(real, 1)[0], builder_.load(imaginary, 1)[0]};
 }
@@ -101,13 +99,11 @@ void Hooks::store(const Port& port, Role role, const Line& line, int i, Complex 
     value = {size_of(value.re, port.form == Form::complex ? value.im : zero),
              size_of(value.im, zero)};
   }
-  Place real = place(port, line, i, 0, permuted);
-  real.memory = parameters_.memory(role, port.element);
+  const Place real = parameters_.locate(role, port.element, place(port, line, i, 0, permuted));
   if (port.parts() == 1) return builder_.store(real, std::array{value.re});
-  Place imaginary = port.form == Form::packed ? place(port, line, i, 1, permuted) : real;
+  Place imaginary = port.form == Form::packed ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted)) : real;
   if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id)
     return store_complex(real, value);
-  imaginary.memory = real.memory;
   if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
   builder_.store(real, std::array{value.re});
   builder_.store(imaginary, std::array{value.im});
@@ -204,6 +200,14 @@ void Hooks::multiply_points(const Port& port, const Line& line, std::vector<Comp
   for (Complex& value : values) value = value * static_cast<long double>(port.factors.scale);
 }
 
+void Hooks::conjugate_way_back(const Port& port, const Line& line, std::vector<Complex>& values) const {
+  if (!port.fold || !port.fold->conjugates) return;
+  for (int i = 0; i < line.count; ++i) {
+    const Value back = evaluate(port.fold->back, line.point(i));
+    values[i] = select(back < evaluate(port.fold->out, line.point(i)), conj(values[i]), values[i]);
+  }
+}
+
 void Hooks::finish_load(const Port& port, const Line& line, std::vector<Complex>& values) {
   multiply_parts(port, line, values);
   for (const Index& index : port.factors.real_at) {
@@ -212,40 +216,92 @@ void Hooks::finish_load(const Port& port, const Line& line, std::vector<Complex>
           select(equal(evaluate(index, line.point(i)), 0), values[i].im * 0, values[i].im);
     }
   }
+  conjugate_way_back(port, line, values);
   multiply_points(port, line, values);
+}
+
+// At -j, modulo the size, along every axis that is tangled or along every other one.
+Line Hooks::reflected(Line point, bool along_tangle) const {
+  for (const size_t axis : problem_.axes()) {
+    if (problem_.tangle->runs_along(axis) != along_tangle) continue;
+    const int64_t size = problem_.dimensions[axis].size;
+    Value& j = point.start[axis];
+    builder_.narrow(j, {0, size - 1});
+    j = select(equal(j, 0), builder_.integer(0), -j + size);
+    builder_.narrow(j, {0, size - 1});
+  }
+  return point;
+}
+
+Complex Hooks::load_tangled(const Port& port, const Line& point) {
+  std::vector value{load(port, Role::in, point, 0)};
+  finish_load(port, point, value);
+  return value[0];
 }
 
 void Hooks::after_load(const Line& line, std::vector<Complex>& values) {
   finish_load(problem_.in, line, values);
   if (!problem_.tangles_on_load()) return;
   const Tangle& tangle = *problem_.tangle;
-  std::vector<Complex> far(line.count);
-  for (int i = 0; i < line.count; ++i) far[i] = load(tangle.mirror, Role::in, line, i);
-  finish_load(tangle.mirror, line, far);
   for (int i = 0; i < line.count; ++i) {
-    values[i] = untangle(values[i], far[i], looked_up(tangle.weight, {}, line, i, false)).first;
+    Line near{line.point(i), line.exists};
+    Line far = reflected(near, false);
+    Complex mirror = load_tangled(tangle.mirror, far);
+    if (problem_.axes().size() > 1) {
+      // Of the spectra at points 0 and m, only what is its own conjugate mirror image counts.
+      const Value is_end = equal(evaluate(tangle.weight.index, near.start), 0);
+      near.exists = far.exists = both(line.exists, is_end);
+      const Value share = select(is_end, like(mirror.re, 0.5), like(mirror.re, 1));
+      values[i] = (values[i] + conj(load_tangled(problem_.in, far))) * share;
+      mirror = (mirror + conj(load_tangled(tangle.mirror, near))) * share;
+    }
+    values[i] = untangle(values[i], mirror, looked_up(tangle.weight, {}, line, i, false)).first;
   }
 }
 
 void Hooks::before_store(const Port& port, const Line& line, std::vector<Complex>& values) {
   multiply_points(port, line, values);
+  conjugate_way_back(port, line, values);
   multiply_parts(port, line, values);
 }
 
-void Hooks::untangle_on_store(const Line& line, Complex& value, Complex far) {
+Line Hooks::middle(Line point) const {
+  point.exists = both(point.exists, equal(evaluate(problem_.tangle->weight.index, point.start), 0));
+  for (const size_t axis : problem_.axes()) {
+    if (problem_.tangle->runs_along(axis)) point.start[axis] = builder_.integer(problem_.dimensions[axis].size / 2);
+  }
+  return point;
+}
+
+std::vector<Line> Hooks::images(const Line& point, bool lacks_middle) const {
+  const Line opposite = reflected({point.start, {}}, false);
+  std::vector lines{reflected(opposite, true)};
+  if (lacks_middle) lines.push_back(middle(problem_.backward ? Line{point.start, {}} : opposite));
+  return lines;
+}
+
+void Hooks::untangle_and_store(const Line& point, const std::vector<Complex>& values) {
   const Tangle& tangle = problem_.tangle.value();
-  std::vector<Complex> last(1);
-  std::tie(value, last[0]) = untangle(value, far, looked_up(tangle.weight, {}, line, 0, false));
-  const Line origin{line.start,
-                    both(line.exists, equal(evaluate(tangle.weight.index, line.start), 0))};
-  before_store(tangle.mirror, origin, last);
-  store(tangle.mirror, Role::out, origin, 0, last[0]);
+  const auto put = [&](const Port& port, Line at, Value guard, Complex value) {
+    at.exists = both(at.exists, guard);
+    std::vector one{value};
+    before_store(port, at, one);
+    store(port, Role::out, at, 0, one[0]);
+  };
+  const int64_t m = tangle.weight.table.size - 1;
+  const Value k = evaluate(tangle.weight.index, point.start);
+  const auto [near, far] = untangle(values[0], values[1], looked_up(tangle.weight, {}, point, 0, false));
+  put(problem_.out, point, k < m / 2 + 1, near);
+  put(tangle.mirror, reflected(point, false), k < (m + 1) / 2, far);
+  // The weight in the middle is 1 or 0.
+  if (values.size() > 2) put(problem_.out, middle(point), {}, problem_.backward ? values[2] : conj(values[2]));
 }
 
 void Hooks::filter(const Line& line, Value is_active, std::vector<Complex>& values) {
   const Filter& filter = problem_.filter.value();
   const Complex sum = values[0];
   before_store(filter.taps, line, values);
+  conjugate_way_back(filter.taps, line, values);
   if (!filter.bypass) return;
   const Bypass& bypass = *filter.bypass;
   const Value is_zero = equal(evaluate(bypass.frequency, line.start), 0);

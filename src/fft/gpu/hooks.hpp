@@ -36,8 +36,10 @@ class Hooks {
   void after_load(const Line& line, std::vector<Complex>& values);
   void before_store(const Port& port, const Line& line, std::vector<Complex>& values);
   void filter(const Line& line, Value is_active, std::vector<Complex>& values);
-  // For a line of one point, given the point that mirrors it. Point 0 also stores point m.
-  void untangle_on_store(const Line& line, Complex& value, Complex far);
+  // The points that untangling one point takes: its mirror image, and with point 0 also that of
+  // point m / 2 if no line has that one. Their values follow the point's own in `values`.
+  std::vector<Line> images(const Line& point, bool lacks_middle) const;
+  void untangle_and_store(const Line& point, const std::vector<Complex>& values);
 
   void turn_back(bool is_on_way_back) {
     constants_ = is_on_way_back ? Role::constants_again : Role::constants;
@@ -59,6 +61,10 @@ class Hooks {
   std::vector<Complex> twiddles(const Twiddle& twiddle, const Port& port, const Line& line);
   void multiply_parts(const Port& port, const Line& line, std::vector<Complex>& values);
   void multiply_points(const Port& port, const Line& line, std::vector<Complex>& values);
+  void conjugate_way_back(const Port& port, const Line& line, std::vector<Complex>& values) const;
+  Line reflected(Line point, bool along_tangle) const;
+  Line middle(Line point) const;
+  Complex load_tangled(const Port& port, const Line& point);
   void finish_load(const Port& port, const Line& line, std::vector<Complex>& values);
 
   Parameters& parameters_;

@@ -20,27 +20,28 @@ struct Item {
   Value is_active;
   std::vector<Complex> values{};
   Value permuted{};  // Where staging has undone a permutation, its value.
-  Complex mirror{};  // For untangling.
 };
 
 class TileEmitter {
  public:
   TileEmitter(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
-              Parameters& parameters, const std::optional<ListedTile>& listed)
+              Parameters& parameters, const Assignment& assignment)
       : problem_(problem),
         schedule_(schedule),
         tile_(Tile::make(problem, schedule).value()),
         shared_bytes_(shared_budget(device, schedule.resident)),
         parameters_(parameters),
         builder_(parameters.builder()),
-        hooks_(parameters, problem, listed ? listed->starts : builder_.integer(0)),
+        hooks_(parameters, problem, assignment.starts.present() ? assignment.starts : builder_.integer(0)),
         rank_(builder_.group_index() % tile_.cluster),
         origin_(problem.rank(), builder_.integer(0)),
         limits_(problem.rank()) {
-    if (!listed) {
-      locate_tile();
+    shared_is_in_use_ = problem.is_piped();  // It has held the group's ticket.
+    if (assignment.tile.present()) {
+      locate(assignment.tile, false);
+      if (assignment.chunk.present()) locate(assignment.chunk, true);
     } else if (tile_.extents[0] > 1 && !problem.dimensions[0].transformed) {
-      limits_[0] = listed->count;
+      limits_[0] = assignment.count;
     }
   }
 
@@ -66,11 +67,11 @@ class TileEmitter {
                                             : line(stage, item, Domain::time),
                             item.values);
         }
-        transform(stage, item);
-        if (is_final && problem_.tangles_on_store()) {
-          hooks_.untangle_on_store(active_line(stage, item, Domain::frequency), item.values[0],
-                                   item.mirror);
+        if (stage.action == Action::untangle) {
+          hooks_.untangle_and_store(active_line(stage, item, Domain::frequency), item.values);
+          continue;
         }
+        transform(stage, item);
         if (s == last)
           hooks_.before_store(problem_.out, line(stage, item, problem_.output_domain()),
                               item.values);
@@ -78,21 +79,27 @@ class TileEmitter {
       }
       if (!is_final) items = exchange(stage, items, stages[s + 1]);
     }
+    if (reads_other_groups(stages.back())) builder_.cluster_wait();
   }
 
  private:
   // Neighbouring groups take neighbouring tiles. The size of the slowest batch dimension is an
   // argument, so that one kernel serves any number of transforms.
-  void locate_tile() {
-    Value rest = builder_.group_index() / tile_.cluster;
+  void locate(Value rest, bool among_chunks) {
+    const auto is_counted = [&](size_t d) {
+      return !problem_.dimensions[d].transformed && problem_.dimensions[d].counts_chunks == among_chunks;
+    };
     size_t slowest = 0;
-    while (slowest < problem_.rank() && problem_.dimensions[slowest].transformed) ++slowest;
+    while (slowest < problem_.rank() && !is_counted(slowest)) ++slowest;
     for (size_t d = problem_.rank(); d-- > slowest;) {
-      if (problem_.dimensions[d].transformed) continue;
+      if (!is_counted(d)) continue;
       const int64_t size = problem_.dimensions[d].size;
       const int64_t extent = tile_.extents[d];
       const int64_t tiles = ceil_div(size, extent);
-      if (d == slowest && !problem_.hooks_depend_on(d)) {
+      if (d == slowest && problem_.is_piped()) {
+        origin_[d] = rest * extent;
+        if (size % extent != 0) limits_[d] = builder_.integer(size);
+      } else if (d == slowest && !problem_.hooks_depend_on(d)) {
         origin_[d] = rest * extent;
         count_ = parameters_.scalar("count", size, {.low = 1});
         if (extent > 1) limits_[d] = count_;
@@ -115,7 +122,7 @@ class TileEmitter {
     const Value guard = both(equal(builder_.thread_index(), 0), first + extent < count_);
     builder_.prefetch(
         {parameters_.memory(Role::in, problem_.in.element), first * pitch + rank_ * share, guard},
-        static_cast<int>(share * unit));
+        builder_.integer(share * unit));
   }
 
   // `port` is the one that the stage uses, if it is a copy.
@@ -127,7 +134,7 @@ class TileEmitter {
       Item item{std::vector(tile_.digits.size(), builder_.integer(0)), number < count};
       Value rest = minimum(number, count - 1);
       for (const int digit : stage.order) {
-        const int size = tile_.local_size(stage, digit);
+        const int size = tile_.counted_size(stage, digit);
         item.digits[digit] = rest % size + rank_ * (digit == stage.spread ? size : 0);
         rest = rest / size;
       }
@@ -225,16 +232,20 @@ class TileEmitter {
     }
   }
 
-  // The item that holds frequency m - k, modulo m, for one that holds k.
-  Item mirrored(const Stage& stage, Item item) const {
-    const int64_t m = problem_.length();
-    const Value k = line(stage, item, Domain::frequency).start[problem_.axes().front()];
-    builder_.narrow(k, {0, m - 1});
-    Value rest = select(equal(k, 0), k, -k + m);
-    builder_.narrow(rest, {0, m - 1});
-    for (size_t i = 0; i < schedule_.butterflies.size(); ++i) {
-      item.digits[i] = rest % tile_.digits[i].size;
-      rest = rest / tile_.digits[i].size;
+  bool reads_other_groups(const Stage& stage) const {
+    return stage.action == Action::untangle && tile_.cluster > 1;
+  }
+
+  // The item that holds these frequencies, in the same transform.
+  Item moved_to(const std::vector<Value>& frequencies, Item item) const {
+    for (const size_t axis : problem_.axes()) {
+      Value rest = frequencies[axis];
+      builder_.narrow(rest, {0, problem_.dimensions[axis].size - 1});
+      for (size_t i = 0; i < schedule_.butterflies.size(); ++i) {
+        if (tile_.digits[i].dimension != axis) continue;
+        item.digits[i] = rest % tile_.digits[i].size;
+        rest = rest / tile_.digits[i].size;
+      }
     }
     return item;
   }
@@ -249,13 +260,13 @@ class TileEmitter {
     const MemoryRef shared = builder_.shared_memory(codegen::real_type(problem_.precision),
                                                     int64_t{layout.size} * width);
     const bool remote = writer.spread != reader.spread;
-    const auto place = [&](const Stage& stage, const Item& item, int i) {
+    const auto place = [&](const Stage& stage, const Item& item, int i, bool is_anywhere = false) {
       Place where{shared, builder_.integer(0)};
       for (int digit = 0; digit < std::ssize(tile_.digits); ++digit) {
         Value value = item.digits[digit] + (digit == stage.line ? i : 0);
         if (digit == reader.spread) {
           const int size = tile_.local_size(reader, digit);
-          if (digit != stage.spread) where.owner = value / size;
+          if (digit != stage.spread || is_anywhere) where.owner = value / size;
           value = value - (where.owner.present() ? where.owner : rank_) * size;
         }
         where.index = where.index + value * (layout.strides[digit] * width);
@@ -264,10 +275,12 @@ class TileEmitter {
     };
 
     std::vector<Item> items = items_of(reader, problem_.out);
-    for (Item& item : items) item.values.resize(tile_.radix(reader));
+    const bool pulls = reads_other_groups(reader);
     for (int part = 0; part < 2; part += width) {
       if (remote) {
         if (part > 0) builder_.cluster_arrive();
+        builder_.cluster_wait();
+      } else if (pulls && part > 0) {
         builder_.cluster_wait();
       } else if (std::exchange(shared_is_in_use_, true)) {
         builder_.barrier();
@@ -280,24 +293,31 @@ class TileEmitter {
           builder_.store(where, std::span(parts).subspan(part, width));
         }
       }
-      if (remote) {
+      if (remote || pulls) {
         builder_.cluster_arrive();
         builder_.cluster_wait();
         shared_is_in_use_ = true;
       } else {
         builder_.barrier();
       }
-      const auto read = [&](const Item& item, int i, Complex& value) {
-        const auto parts = builder_.load(place(reader, item, i), width);
-        if (part == 0) value.re = parts.front();
-        if (part + width == 2) value.im = parts.back();
-      };
       for (Item& item : items) {
-        for (int i = 0; i < std::ssize(item.values); ++i) read(item, i, item.values[i]);
-        if (problem_.tangles_on_store() && &reader == &tile_.stages.back()) {
-          read(mirrored(reader, item), 0, item.mirror);
+        std::vector<Place> places(tile_.radix(reader));
+        for (int i = 0; i < std::ssize(places); ++i) places[i] = place(reader, item, i);
+        if (reader.action == Action::untangle) {
+          const bool lacks_middle = tile_.digits[reader.halved].size % 2 == 0;
+          for (const Line& image : hooks_.images(line(reader, item, Domain::frequency), lacks_middle)) {
+            places.push_back(place(reader, moved_to(image.start, item), 0, true));
+            places.back().guard = image.exists;
+          }
+        }
+        item.values.resize(places.size());
+        for (size_t i = 0; i < places.size(); ++i) {
+          const auto parts = builder_.load(places[i], width);
+          if (part == 0) item.values[i].re = parts.front();
+          if (part + width == 2) item.values[i].im = parts.back();
         }
       }
+      if (pulls) builder_.cluster_arrive();
     }
     return items;
   }
@@ -321,18 +341,23 @@ class TileEmitter {
 GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
                          const DeviceInfo& device) {
   GeneratedKernel result;
-  Builder builder("fft", {schedule.threads, schedule.cluster, schedule.resident});
+  Builder builder("fft", {schedule.threads, schedule.cluster, schedule.resident, 0, device.starts_kernels_early});
   Parameters parameters(builder, problem.precision, result);
-  TileEmitter emitter(problem, schedule, device, parameters, std::nullopt);
+  TileEmitter emitter(problem, schedule, device, parameters, {.tile = builder.group_index() / schedule.cluster});
   emitter.emit();
   result.groups = emitter.groups();
   result.kernel = builder.finish();
   return result;
 }
 
-void emit_listed_tile(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
-                      Parameters& parameters, const ListedTile& tile) {
-  TileEmitter(problem, schedule, device, parameters, tile).emit();
+void emit_tile(const Problem& problem, const Schedule& schedule, const DeviceInfo& device,
+               Parameters& parameters, const Assignment& assignment) {
+  TileEmitter(problem, schedule, device, parameters, assignment).emit();
+}
+
+codegen::LaunchShape launch_shape(const Sharing& sharing, const DeviceInfo& device) {
+  return {.threads = sharing.threads, .resident_groups = sharing.resident,
+          .starts_early = device.starts_kernels_early && !sharing.is_piped};
 }
 
 int64_t shared_budget(const DeviceInfo& device, int resident) {

@@ -1,23 +1,38 @@
 #include "fft/gpu/parameters.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 namespace undula::fft::gpu {
 
 codegen::MemoryRef Parameters::memory(Role role, Element element) {
+  using codegen::Space;
   constexpr std::array kNames{
       "input_multiplier", "output_multiplier", "spectrum",  "starts",          "in",      "out",
-      "bypass_in",        "bypass_out",        "constants", "constants_again", "integers"};
-  const auto [entry, is_new] = memories_.try_emplace(role);
+      "bypass_in",        "bypass_out",        "constants", "constants_again", "integers", "workspace", "counters"};
+  const Binding binding = redirected_.contains(role) ? redirected_[role].first : Binding{role};
+  const auto [entry, is_new] = memories_.try_emplace(binding);
   if (is_new) {
-    const bool is_array = role >= Role::in && role <= Role::bypass_out;
-    const bool is_integer = role == Role::starts || role == Role::integers;
-    entry->second = builder_.memory(kNames.at(static_cast<size_t>(role)),
-                                    is_array ? codegen::Space::global : codegen::Space::table,
-                                    is_integer ? codegen::Type::integer : type_, element);
-    result_.roles.push_back(role);
+    // The caller's operands are no tables: the kernel before may still be writing them when this
+    // one starts, and a compiler is free to read a table at once.
+    const bool is_table = role == Role::starts || (role >= Role::constants && role <= Role::integers);
+    const bool is_integer = role == Role::starts || role == Role::integers || role == Role::counters;
+    entry->second = builder_.memory(
+        fmt::format("{}{}", kNames.at(static_cast<size_t>(binding.role)), result_.bindings.size()),
+        is_table ? Space::table : binding.is_streamed ? Space::streamed : Space::global,
+        is_integer ? codegen::Type::integer : type_, element);
+    result_.bindings.push_back(binding);
   }
   return entry->second;
+}
+
+codegen::Place Parameters::locate(Role role, Element element, codegen::Place place) {
+  place.memory = memory(role, element);
+  if (redirected_.contains(role) && redirected_[role].second.present()) {
+    place.index = place.index + redirected_[role].second;
+  }
+  return place;
 }
 
 Value Parameters::scalar(const std::string& name, int64_t value, codegen::Range range) {

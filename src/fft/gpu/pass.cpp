@@ -19,7 +19,9 @@ class KernelPass final : public Pass {
   KernelPass(const GeneratedKernel& generated, Precision precision, const Device& device)
       : function_(device.driver().compile(generated.kernel)),
         groups_(generated.groups),
-        roles_(generated.roles),
+        bindings_(generated.bindings),
+ counter_bytes_(generated.counter_bytes),
+ driver_(device.driver()),
         scalars_(generated.scalars),
         constants_(device, all_constants(generated, precision)),
         integers_(device, std::as_bytes(std::span(generated.integers))) {}
@@ -31,21 +33,24 @@ class KernelPass final : public Pass {
                              given.bypass_out,
                              constants_.pointer(),
                              constants_.pointer(),
-                             integers_.pointer()};
+                             integers_.pointer(), given.workspace, given.workspace};
     std::array<runtime::Argument, runtime::kMaxArguments> arguments;
     size_t count = 0;
-    for (const Role role : roles_) {
-      const auto number = static_cast<size_t>(role);
-      arguments.at(count++) = number < kSlots ? given.operands[number] : from_in[number - kSlots];
+    for (const Binding& binding : bindings_) {
+      const auto number = static_cast<size_t>(binding.role);
+      arguments.at(count++) = (number < kSlots ? given.operands[number] : from_in[number - kSlots]) + binding.offset;
     }
     for (const int64_t scalar : scalars_) arguments.at(count++) = scalar;
+    if (counter_bytes_ > 0) driver_.clear(given.workspace, counter_bytes_, given.stream);
     function_->launch(groups_, std::span(arguments).first(count), given.stream);
   }
 
  private:
   std::shared_ptr<const runtime::Function> function_;
   int64_t groups_;
-  std::vector<Role> roles_;
+  std::vector<Binding> bindings_;
+  int64_t counter_bytes_;
+  runtime::Driver& driver_;
   std::vector<int64_t> scalars_;
   Buffer constants_, integers_;
 };

@@ -11,14 +11,19 @@
 namespace undula::fft::gpu {
 namespace {
 
-constexpr int kHeader = 2;  // A record is a member's number, a count, and that many starts.
+// A record is a member's number, a count, the bytes of one transform, and that many starts.
+constexpr int kHeader = 3;
+int X(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; } //TEMP
+constexpr int kShortestFetched = 32;
+constexpr int kRecordBytesFetched = 160;
+const int64_t kGroupsAhead = X("X_AHEAD", 256);
 
 // Groups of 128 threads with 96 registers each.
-codegen::LaunchShape common_shape(const DeviceInfo& device) {
-  const int threads = std::min(128, device.threads_per_group);
-  const int by_memory = static_cast<int>(std::max<int64_t>(1, device.local_bytes_per_unit / 16384));
+Sharing common_shape(const DeviceInfo& device) {
+  const int threads = std::min(X("X_T", 128), device.threads_per_group);
+  const int by_memory = static_cast<int>(std::max<int64_t>(1, device.local_bytes_per_unit / 8192));
   return {.threads = threads,
-          .resident_groups = std::clamp(device.registers_per_unit / (96 * threads), 1, by_memory)};
+          .resident = std::clamp(device.registers_per_unit / (X("X_R", 96) * threads), 1, by_memory)};
 }
 
 class RaggedPass final : public Pass {
@@ -39,8 +44,9 @@ class RaggedPass final : public Pass {
 
 }  // namespace
 
-SolutionPtr shareable_pass(const Problem& listed, const Target& target) {
+SolutionPtr shareable_pass(Problem listed, const Target& target) {
   const DeviceInfo& device = target.device().info();
+  listed.sharing = common_shape(device);
   // The problem itself, or the convolutions that Rader and Bluestein make of it.
   std::vector<Problem> problems{listed};
   for (const Recipe& recipe : recipes_for(listed, target)) {
@@ -49,7 +55,7 @@ SolutionPtr shareable_pass(const Problem& listed, const Target& target) {
   }
   SolutionPtr best;
   for (const Problem& problem : problems) {
-    for (Recipe& recipe : on_chip(problem, device, common_shape(device))) {
+    for (Recipe& recipe : on_chip(problem, device)) {
       const SolutionPtr pass = assemble(problem, std::move(recipe), {}, target);
       if (!best || pass->seconds < best->seconds) best = pass;
     }
@@ -69,29 +75,42 @@ std::unique_ptr<Pass> make_ragged_pass(const std::vector<RaggedMember>& members,
   const Precision precision = members.front().pass->problem.precision;
 
   GeneratedKernel generated;
-  codegen::Builder builder("ragged", common_shape(device.info()));
+  codegen::Builder builder("ragged", launch_shape(common_shape(device.info()), device.info()));
   Parameters parameters(builder, precision, generated);
   const Value record = builder.group_index() * record_size;
-  const auto field = [&](int number) {
-    return builder.load({parameters.memory(Role::starts), record + number}, 1, {0, 1 << 20})[0];
-  };
-  const Value which = field(0);
-  const Value count = field(1);
+  const codegen::MemoryRef list = parameters.memory(Role::starts);
+  const auto field = [&](Value index) { return builder.load({list, index}, 1, {0, 1 << 20})[0]; };
+  const Value which = field(record);
+  const Value count = field(record + 1);
+  // A group would otherwise wait for memory twice over: for its record, then for its points.
+  if (device.info().has_bulk_copies && kGroupsAhead > 0) {
+    const Value lane = builder.thread_index();
+    builder.branch(lane < most_lanes, [&] {
+      const Value later = record + kGroupsAhead * record_size;
+      const Value start = builder.load({list, later + kHeader + lane}, 1)[0];
+      const Value bytes = field(later + 2);
+      const Value is_long = builder.integer(kShortestFetched) < bytes;
+      builder.prefetch({parameters.memory(Role::in), start, both(lane < field(later + 1), is_long)}, bytes);
+      builder.prefetch({list, later + kGroupsAhead * record_size, equal(lane, 0)}, builder.integer(kRecordBytesFetched));
+    });
+  }
   std::vector<int64_t> records;
   // The longest go first, so that the launch does not end on them.
   for (size_t i = members.size(); i-- > 0;) {
     builder.branch(equal(which, i), [&] {
-      emit_listed_tile(members[i].pass->problem, schedules[i], device.info(), parameters,
-                       {count, record + kHeader});
+      emit_tile(members[i].pass->problem, schedules[i], device.info(), parameters,
+                       {.count = count, .starts = record + kHeader});
     });
     const auto& starts = members[i].starts;
     for (int64_t first = 0; first < std::ssize(starts); first += schedules[i].lanes) {
       const int64_t taken = std::min<int64_t>(schedules[i].lanes, std::ssize(starts) - first);
-      records.insert(records.end(), {static_cast<int64_t>(i), taken});
+      records.insert(records.end(), {static_cast<int64_t>(i), taken, members[i].length * complex_bytes(precision)});
       records.insert(records.end(), starts.begin() + first, starts.begin() + first + taken);
       records.resize(++generated.groups * record_size);
     }
   }
+  // The last groups look ahead at empty records.
+  records.resize(records.size() + 2 * kGroupsAhead * record_size + kRecordBytesFetched);
   generated.kernel = builder.finish();
   return std::make_unique<RaggedPass>(make_pass(generated, precision, device),
                                       Buffer(device, std::as_bytes(std::span(records))));

@@ -9,9 +9,10 @@ namespace undula::fft::gpu {
 
 // A pass for a listed batch that can share a kernel with others, or null. The choice goes by the
 // length alone, so that kernels serve any number of transforms.
-SolutionPtr shareable_pass(const Problem& listed, const Target& target);
+SolutionPtr shareable_pass(Problem listed, const Target& target);
 
 struct RaggedMember {
+  int64_t length;
   SolutionPtr pass;
   std::vector<int64_t> starts;
 };

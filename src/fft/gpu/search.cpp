@@ -59,31 +59,33 @@ std::vector<Sequence> sequences(const Problem& problem) {
 
 class Search {
  public:
-  Search(const Problem& problem, const DeviceInfo& device,
-         const std::optional<codegen::LaunchShape>& shape)
+  Search(const Problem& problem, const DeviceInfo& device)
       : problem_(problem),
         device_(device),
-        shape_(shape),
+        shape_(problem.sharing),
         point_bytes_(complex_bytes(problem.precision)),
         // Five eighths of the registers can hold points.
-        most_bytes_(std::min(int64_t{device.registers_per_unit} * 4 * 5 / 8,
+        most_bytes_(std::min(int64_t{device.registers_per_unit} * 4 * 5 / 8 / (shape_ ? shape_->resident : 1),
                              2 * device.local_bytes_per_group)) {}
 
   std::vector<Recipe> run() {
     const int64_t bytes = problem_.length() * point_bytes_;
-    if (bytes > most_bytes_ * device_.groups_per_cluster) return {};
-    const int64_t batch = problem_.points() / problem_.length();
+    if (bytes > most_bytes_ * (shape_ ? 1 : device_.groups_per_cluster)) return {};
+    const int64_t batch = problem_.points() / problem_.length() / problem_.chunks();
+    const auto operand = spectrum_operand(problem_);
+    const size_t fastest = problem_.rank() - 1;
     const bool strided = problem_.rank() > 0 && (!problem_.dimensions.back().transformed ||
-                                                 problem_.out.pitch(problem_.rank() - 1) > 4);
+                                                 problem_.out.pitch(fastest) > 4 || (operand && operand->pitch(fastest) > 4));
     for (const Sequence& butterflies : sequences(problem_)) {
       for (int lanes = 1; lanes <= kMostLanes && lanes < 2 * batch; lanes *= 2) {
         const int64_t tile_bytes = bytes * lanes;
         // Lanes are there to fill a group, and to make runs long where the transforms are strided.
-        if (lanes > 1 && tile_bytes > 32768 && (!strided || lanes * point_bytes_ > 512)) break;
+        if (problem_.is_piped() && 5 * tile_bytes < most_bytes_ && lanes < batch) continue;
+        if (lanes > 1 && !problem_.is_piped() && tile_bytes > 32768 && (!strided || lanes * point_bytes_ > 512)) break;
         if (tile_bytes < 2048 && 2 * lanes <= kMostLanes && lanes * 4096 < batch) continue;
         schedule_ = {.butterflies = butterflies, .lanes = lanes};
         if (tile_bytes <= most_bytes_) try_staging();
-        if ((!strided || lanes * point_bytes_ <= 128) && !problem_.tangles_on_store() && !shape_)
+        if ((!strided || lanes * point_bytes_ <= 128) && !shape_)
           try_clusters(tile_bytes);
       }
     }
@@ -95,7 +97,8 @@ class Search {
     const int count = static_cast<int>(schedule_.butterflies.size());
     // A few transforms are spread thin, so that more units have work.
     const int64_t least = problem_.bytes() < device_.units * int64_t{32768} ? 8192 : 32768;
-    schedule_.stage_in = schedule_.stage_out = false;
+    schedule_.stage_in = false;
+    schedule_.stage_out = problem_.tangles_on_store();
     for (int cluster = 2; cluster <= device_.groups_per_cluster; ++cluster) {
       if (tile_bytes > most_bytes_ * cluster || tile_bytes < least * cluster) continue;
       schedule_.cluster = cluster;
@@ -132,7 +135,7 @@ class Search {
     if (shape_) return try_shape(tile, *shape_);
     std::set<int> counts;
     for (const Stage& stage : tile.stages) {
-      if (stage.action == Action::copy && tile.stages.size() > 1) continue;
+      if (stage.line == kNoDigit && tile.stages.size() > 1) continue;
       for (int rounds = 1; rounds == 1 || rounds * tile.radix(stage) <= 40; rounds *= 2) {
         const auto threads = static_cast<int>(ceil_div(tile.items(stage), rounds));
         const bool is_thin = threads < 32 || (rounds > 2 && threads < 256);
@@ -156,15 +159,19 @@ class Search {
                : tile.points * point_bytes_ / (schedule_.in_halves ? 2 : 1) * 33 / 32;
   }
 
-  void try_shape(const Tile& tile, const codegen::LaunchShape& shape) {
+  void try_shape(const Tile& tile, const Sharing& shape) {
     schedule_.threads = shape.threads;
-    schedule_.resident = shape.resident_groups;
-    const int64_t shared = shared_bytes(tile);
-    if (shared <= shared_budget(device_, schedule_.resident) &&
-        crowding(device_, shared, schedule_.resident) < 1 &&
-        registers_needed(problem_, tile, shape.threads) <=
-            runtime::registers_per_thread(device_, shape.threads, schedule_.resident)) {
-      offer(tile, false);
+    schedule_.resident = shape.resident;
+    if (registers_needed(problem_, tile, shape.threads) - (shape.is_piped ? kSpillAllowance : 0) >
+        runtime::registers_per_thread(device_, shape.threads, shape.resident)) {
+      return;
+    }
+    for (const bool in_halves : {false, true}) {
+      schedule_.in_halves = in_halves;
+      const int64_t shared = shared_bytes(tile);
+      if (shared <= shared_budget(device_, shape.resident) && crowding(device_, shared, shape.resident) < 1) {
+        return offer(tile, false);
+      }
     }
   }
 
@@ -215,7 +222,7 @@ class Search {
 
   const Problem& problem_;
   const DeviceInfo& device_;
-  std::optional<codegen::LaunchShape> shape_;
+  std::optional<Sharing> shape_;
   int64_t point_bytes_;
   int64_t most_bytes_;  // Of the points in one group.
   Schedule schedule_;
@@ -224,9 +231,8 @@ class Search {
 
 }  // namespace
 
-std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device,
-                            const std::optional<codegen::LaunchShape>& shape) {
-  return Search(problem, device, shape).run();
+std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device) {
+  return Search(problem, device).run();
 }
 
 }  // namespace undula::fft::gpu

@@ -2,15 +2,13 @@
 
 #include <undula/device.hpp>
 
-#include "codegen/ir.hpp"
 #include "fft/recipe.hpp"
 
 namespace undula::fft::gpu {
 
 inline constexpr int kLargestPrimeRadix = 61;
 
-// The schedules that fit the device and are worth pricing, of one shape if that is given.
-std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device,
-                            const std::optional<codegen::LaunchShape>& shape = {});
+// The schedules that fit the device and are worth pricing.
+std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device);
 
 }  // namespace undula::fft::gpu

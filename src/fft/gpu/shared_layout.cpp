@@ -23,7 +23,7 @@ double conflicts(const Tile& tile, const Stage& stage, const std::vector<int>& s
       worst = std::max(worst, ++hits[address & (banks - 1)]);
       for (size_t i = 0; i < digits.size(); ++i) {
         address += strides[stage.order[i]];
-        if (++digits[i] < tile.local_size(stage, stage.order[i])) break;
+        if (++digits[i] < tile.counted_size(stage, stage.order[i])) break;
         address -= std::exchange(digits[i], 0) * strides[stage.order[i]];
       }
     }
@@ -55,7 +55,9 @@ SharedLayout choose_layout(const Tile& tile, const Stage& writer, const Stage& r
   // A layout in one side's order suits that side. Padding is then tried for the other side, one
   // digit at a time. Writes to another group travel in packets, and must stay in order.
   std::optional<SharedLayout> best;
-  for (const Stage* side : {&writer, &reader}) {
+  // In the order of frequency, a mirror image is found by a subtraction.
+  const bool untangles = reader.action == Action::untangle;
+  for (const Stage* side : {untangles ? &reader : &writer, untangles ? &writer : &reader}) {
     if (best && (remote || best->conflicts == 0)) break;
     std::vector<int> order = side->order;
     if (side->line != kNoDigit) order.push_back(side->line);

@@ -13,7 +13,7 @@ int64_t pitch(const Digit& digit, const Port& port, Domain domain) {
 void add_lanes(Tile& tile, const Problem& problem, int lanes) {
   std::vector<size_t> batch;
   for (size_t d = 0; d < problem.rank(); ++d) {
-    if (!problem.dimensions[d].transformed) batch.push_back(d);
+    if (!problem.dimensions[d].transformed && !problem.dimensions[d].counts_chunks) batch.push_back(d);
   }
   const auto closeness = [&](size_t d) {
     return std::pair{std::min(problem.in.pitch(d), problem.out.pitch(d)), problem.in.pitch(d)};
@@ -30,10 +30,10 @@ void add_lanes(Tile& tile, const Problem& problem, int lanes) {
 }
 
 // The slowest in memory of the digits [first, last) that the cluster divides.
-int digit_to_spread(const Tile& tile, int first, int last, const Port& port, Domain domain) {
+int digit_to_spread(const Tile& tile, int first, int last, const Port& port, Domain domain, int taken = kNoDigit) {
   int found = kNoDigit;
   for (int i = first; i < last; ++i) {
-    if (tile.digits[i].size % tile.cluster != 0) continue;
+    if (tile.digits[i].size % tile.cluster != 0 || i == taken) continue;
     if (found == kNoDigit ||
         pitch(tile.digits[i], port, domain) > pitch(tile.digits[found], port, domain)) {
       found = i;
@@ -59,11 +59,15 @@ std::optional<Tile> Tile::make(const Problem& problem, const Schedule& schedule)
   tile.points /= tile.cluster;
 
   const int count = static_cast<int>(schedule.butterflies.size());
+  int halved = kNoDigit;
+  for (int i = 0; problem.tangles_on_store() && i < count; ++i) {
+    if (problem.tangle->runs_along(tile.digits[i].dimension)) halved = i;
+  }
   int early = kNoDigit;
   int late = kNoDigit;
   if (tile.cluster > 1) {
     early = digit_to_spread(tile, schedule.turn, count, problem.in, Domain::time);
-    late = digit_to_spread(tile, 0, schedule.turn, problem.out, Domain::frequency);
+    late = digit_to_spread(tile, 0, schedule.turn, problem.out, Domain::frequency, halved);
     if (early == kNoDigit || late == kNoDigit) return std::nullopt;
   }
   if (schedule.stage_in || count == 0) tile.stages.push_back({});
@@ -74,30 +78,31 @@ std::optional<Tile> Tile::make(const Problem& problem, const Schedule& schedule)
     add_stage(problem.filter && i == count - 1 ? Action::filter : Action::forward, i);
   }
   for (int i = count - 2; problem.filter && i >= 0; --i) add_stage(Action::backward, i);
-  if (schedule.stage_out) tile.stages.push_back({});
+  if (schedule.stage_out) tile.stages.push_back({halved == kNoDigit ? Action::copy : Action::untangle, kNoDigit, late, halved});
 
   // Neighbouring threads touch neighbouring memory: the input's, the output's or the filter's.
+  const std::optional<Port> operand = spectrum_operand(problem);
   for (Stage& stage : tile.stages) {
     const bool loads = &stage == &tile.stages.front();
-    const bool stores = !loads && &stage == &tile.stages.back();
-    const Port& port = stores ? problem.out : problem.in;
-    const Domain domain = stores                                     ? problem.output_domain()
-                          : !loads && stage.action == Action::filter ? Domain::frequency
-                                                                     : Domain::time;
+    const bool stores = !loads && (&stage == &tile.stages.back() || (&stage + 1)->action == Action::untangle);
+    const bool filters = !loads && stage.action == Action::filter;
+    const Port& port = stores ? problem.out : filters && operand ? *operand : problem.in;
+    const Domain domain = stores ? problem.output_domain() : filters ? Domain::frequency : Domain::time;
     stage.order.reserve(tile.digits.size());
     for (int i = 0; i < std::ssize(tile.digits); ++i) {
       if (i != stage.line) stage.order.push_back(i);
     }
     std::sort(stage.order.begin(), stage.order.end(), [&](int a, int b) {
-      return std::pair{pitch(tile.digits[a], port, domain), a} <
-             std::pair{pitch(tile.digits[b], port, domain), b};
+      // What all transforms share has no pitch between them, and they still come last.
+      const auto key = [&](int i) { return std::pair{static_cast<uint64_t>(pitch(tile.digits[i], port, domain) - 1), i}; };
+      return key(a) < key(b);
     });
   }
   return tile;
 }
 
 int64_t Tile::run(const Stage& stage, const Port& port, Domain domain, bool with_line) const {
-  if (port.permutation && stage.action != Action::copy) {
+  if (port.permutation && stage.line != kNoDigit) {
     // Only lanes that the permutation leaves alone can still be neighbours.
     const bool has_lanes =
         !stage.order.empty() &&
@@ -128,6 +133,11 @@ int64_t Tile::count(const Problem& problem) const {
   for (size_t d = 0; d < problem.rank(); ++d)
     tiles *= ceil_div(problem.dimensions[d].size, extents[d]);
   return tiles;
+}
+
+std::optional<Port> spectrum_operand(const Problem& problem) {
+  if (!problem.filter || !problem.filter->taps.factors.operand) return std::nullopt;
+  return problem.filter->taps.of_operand();
 }
 
 int64_t adjacent(const Port& port) { return port.parts() == 2 && port.address.part == 1 ? 2 : 1; }

@@ -23,13 +23,16 @@ struct Digit {
   }
 };
 
-enum class Action { copy, forward, filter, backward };  // A filter stage also goes there and back.
+// A filter stage also goes there and back. An item that untangles is a point from the lower half of
+// the spectrum and its mirror image.
+enum class Action { copy, forward, filter, backward, untangle };
 
 // Work is cut into items, each a line of points along one digit, held by one thread.
 struct Stage {
   Action action = Action::copy;
   int line = kNoDigit;
   int spread = kNoDigit;     // The digit whose values are shared out among the cluster's groups.
+  int halved = kNoDigit;     // The digit of which only the lower half counts items.
   std::vector<int> order{};  // The digits that count the items, fastest first.
 };
 
@@ -46,7 +49,14 @@ struct Tile {
   int radix(const Stage& stage) const {
     return stage.line == kNoDigit ? 1 : digits[stage.line].size;
   }
-  int items(const Stage& stage) const { return points / radix(stage); }
+  int points_per_item(const Stage& stage) const { return stage.action == Action::untangle ? 2 : radix(stage); }
+  int items(const Stage& stage) const {
+    const int half = stage.halved;
+    return half == kNoDigit ? points / radix(stage) : points / digits[half].size * counted_size(stage, half);
+  }
+  int counted_size(const Stage& stage, int digit) const {
+    return digit == stage.halved ? (digits[digit].size + 1) / 2 : local_size(stage, digit);
+  }
   // How many values of a digit one group sees.
   int local_size(const Stage& stage, int digit) const {
     return digits[digit].size / (digit == stage.spread ? cluster : 1);
@@ -55,6 +65,9 @@ struct Tile {
   int64_t run(const Stage& stage, const Port& port, Domain domain, bool with_line) const;
   int64_t count(const Problem& problem) const;
 };
+
+// The caller's spectrum, which unlike a table is not laid out to suit the pass.
+std::optional<Port> spectrum_operand(const Problem& problem);
 
 // The pitch of points that lie side by side in a port.
 int64_t adjacent(const Port& port);

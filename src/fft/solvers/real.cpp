@@ -63,11 +63,54 @@ std::vector<Recipe> real_as_complex(const Problem& problem, const Target& /*targ
   return {{"as complex", {}, {{normalized(complex)}}}};
 }
 
+// Of four-step's rows k1, only those up to n1 / 2 are needed, and a real transform of length n1
+// gives them. Where k1 + n1 k2 is past n / 2, it stands for its mirror image in the rows left out.
+std::vector<Recipe> real_four_step(const Problem& problem, const Target& target) {
+  const auto axis = real_axis(problem);
+  const Traits& traits = target.traits();
+  const int64_t n = problem.length();
+  if (!axis || problem.axes().size() > 1 || !traits.has_passes_of_any_rank || problem.in.is_mapped() ||
+      problem.out.is_mapped() || n * real_bytes(problem.precision) <= traits.comfortable_bytes) {
+    return {};
+  }
+  const bool to_real = problem.dimensions[*axis].kind == Kind::complex_to_real;
+  std::vector<Recipe> recipes;
+  for (const int64_t n1 : promising_factors(n, 1, 1, traits.comfortable_bytes / real_bytes(problem.precision))) {
+    const int64_t n2 = n / n1;
+    Problem whole = problem;
+    const Index k = Index::along(*axis, problem.rank());
+    Port& half = problem.filter ? whole.filter->taps : to_real ? whole.in : whole.out;
+    half = redirected(half, *axis);
+    half.fold = {k, Index::along(*axis, problem.rank(), -1, n), true};
+    if (to_real) {
+      ignore_imaginary_part(half, k);
+      if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
+    }
+    Problem split = split_axis(whole, *axis, to_real ? n2 : n1);
+    if (to_real) std::swap(split.dimensions[*axis].kind, split.dimensions[*axis + 1].kind);
+    const Index first = Index::along(*axis, split.rank());
+    const Index second = Index::along(*axis + 1, split.rank());
+    if (!to_real && !problem.filter) {
+      // Rows 0 and n1 / 2 are their own mirror images, and only their first halves are stored.
+      Index walk = second;
+      walk.steps[*axis] = -n2;
+      split.out.bounds.push_back({walk, n2 / 2 + 1});
+      walk.steps[*axis] = n2;
+      if (n1 % 2 == 0) split.out.bounds.push_back({walk, n / 2 + (n2 + 1) / 2});
+    }
+    in_two_passes(split, {*axis}, Twiddle{n, first, second, problem.backward}, traits,
+                  {"real four-step", {n1}}, recipes);
+  }
+  return recipes;
+}
+
 // The even and odd samples of a real signal make a complex one of half the length.
 std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
   const auto axis = real_axis(problem);
-  const int64_t n = problem.length();
-  if (!axis || problem.axes().size() > 1 || problem.filter || n % 2 != 0 || n < 4) return {};
+  if (!axis) return {};
+  const int64_t n = problem.dimensions[*axis].size;
+  const bool is_alone = n == problem.length();
+  if (!(is_alone || target.traits().has_passes_of_any_rank) || problem.filter || n % 2 != 0 || n < 4) return {};
   const int64_t m = n / 2;
   const bool to_real = problem.dimensions[*axis].kind == Kind::complex_to_real;
   const Index k = Index::along(*axis, problem.rank());
@@ -85,12 +128,16 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
     fused.out = packed(problem.out, *axis);
     fused.out.factors.scale *= 2;
     fused.tangle = {true, resampled(problem.in, *axis, m, -1), weight};
-    ignore_imaginary_part(fused.in, k);
-    ignore_imaginary_part(fused.tangle->mirror, k);
+    // Over several axes, the parts to be ignored are not single numbers, and the pass sees to them.
+    if (is_alone) {
+      ignore_imaginary_part(fused.in, k);
+      ignore_imaginary_part(fused.tangle->mirror, k);
+    }
   } else {
     fused.in = packed(problem.in, *axis);
-    fused.tangle = {false, resampled(problem.out, *axis, m, 0), weight};
+    fused.tangle = {false, resampled(problem.out, *axis, m, -1), weight};
   }
+  if (!is_alone) return {{"packing", {0}, {{normalized(fused)}}}};
 
   const Intermediate middle = scratch_for(fused, target.traits(), Form::complex);
   Problem transform = fused;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "fft/target.hpp"
 
 // Each solver declines a problem, with an empty list, or offers recipes made of smaller problems.
@@ -10,10 +12,16 @@ std::vector<Recipe> four_step(const Problem& problem, const Target& target);
 std::vector<Recipe> rader(const Problem& problem, const Target& target);
 std::vector<Recipe> bluestein(const Problem& problem, const Target& target);
 std::vector<Recipe> chunks(const Problem& problem, const Target& target);
+std::vector<Recipe> pipeline(const Problem& problem, const Target& target);
 std::vector<Recipe> real_as_complex(const Problem& problem, const Target& target);
+std::vector<Recipe> real_four_step(const Problem& problem, const Target& target);
 std::vector<Recipe> real_packing(const Problem& problem, const Target& target);
 std::vector<Recipe> real_to_real(const Problem& problem, const Target& target);
 std::vector<Recipe> unfused(const Problem& problem, const Target& target);
+
+// Factors n1 of n that balance two passes. `before` and `after` weigh what else the first and the
+// second pass hold, and a pass does well with `comfortable` points.
+std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, int64_t comfortable);
 
 // Where points wait between two steps.
 struct Intermediate {

@@ -11,36 +11,46 @@ bool contains(const std::vector<size_t>& list, size_t d) {
   return std::find(list.begin(), list.end(), d) != list.end();
 }
 
+Port undone(Port port) {
+  for (Twiddle& twiddle : port.factors.twiddles) twiddle.backward = true;
+  return port;
+}
+
 std::vector<Step> steps_through(const Intermediate& middle, const Problem& problem,
                                 const std::vector<size_t>& first,
                                 const std::optional<Twiddle>& twiddle) {
   Problem outer = problem;
   Problem inner = problem;
   for (size_t d = 0; d < problem.rank(); ++d) {
+    if (!problem.dimensions[d].transformed) continue;
     (contains(first, d) ? inner : outer).dimensions[d] = {problem.dimensions[d].spectrum_size()};
   }
   const bool via_output = middle.storage == Storage::output;
   outer.filter.reset();
   outer.out = middle.port;
   outer.in_place = problem.in_place && via_output;
-  if (twiddle) outer.out.factors.twiddles.push_back(*twiddle);
-  // The scale costs nothing where there is a twiddle to carry it.
-  if (twiddle && !problem.filter) std::swap(outer.out.factors.scale, inner.out.factors.scale);
   inner.tangle.reset();
   inner.in = middle.port;
+  // Twiddles are cheap along the lines of a butterfly, and untangling leaves only pairs.
+  const bool outer_turns = outer.is_complex();
+  if (twiddle) {
+    Factors& factors = outer_turns ? outer.out.factors : inner.in.factors;
+    factors.twiddles.push_back(*twiddle);
+    // The scale costs nothing where there is a twiddle to carry it.
+    if (!problem.filter) std::swap(factors.scale, inner.out.factors.scale);
+  }
   inner.in_place = via_output;
   std::vector<Step> steps{{normalized(outer), Storage::input, middle.storage}};
   if (!problem.filter) {
     steps.push_back({normalized(inner), middle.storage, Storage::output});
     return steps;
   }
-  inner.out = middle.port;
+  inner.out = undone(inner.in);
   inner.in_place = true;
   steps.push_back({normalized(inner), middle.storage, middle.storage});
   Problem back = retraced(outer);
-  back.in = outer.out;
+  back.in = undone(outer.out);
   back.out = problem.out;
-  for (Twiddle& undone : back.in.factors.twiddles) undone.backward = true;
   back.in_place = via_output;
   steps.push_back({normalized(back), middle.storage, Storage::output});
   return steps;
@@ -60,6 +70,7 @@ bool stays_in_its_rows(const Problem& problem, const std::vector<size_t>& first)
 Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form) {
   std::vector<size_t> order(problem.rank());
   std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t d) { return problem.dimensions[d].counts_chunks; });
   std::stable_sort(order.begin(), order.end(),
                    [&](size_t a, size_t b) { return problem.out.pitch(a) < problem.out.pitch(b); });
   const int64_t line = traits.line_bytes / real_bytes(problem.precision);

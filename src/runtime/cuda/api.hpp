@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,6 +39,20 @@ inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;
 inline constexpr int kCaptureThreadLocal = 1;
 
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<int, 16> value;
+};
+inline constexpr LaunchAttribute kOverlapEarlierKernel{6, {1}};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> groups, threads;
+  unsigned shared_bytes;
+  Handle stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 struct Api {
   SharedLibrary library{"NVIDIA's driver", {"libcuda.so.1"}};
 
@@ -63,6 +78,7 @@ struct Api {
   Status (*upload)(Address, const void*, std::size_t, Handle) = library["cuMemcpyHtoDAsync_v2"];
   Status (*download)(void*, Address, std::size_t, Handle) = library["cuMemcpyDtoHAsync_v2"];
   Status (*copy)(Address, Address, std::size_t, Handle) = library["cuMemcpyDtoDAsync_v2"];
+  Status (*fill)(Address, unsigned, std::size_t, Handle) = library["cuMemsetD32Async"];
 
   Status (*create_stream)(Handle*, unsigned) = library["cuStreamCreate"];
   Status (*destroy_stream)(Handle) = library["cuStreamDestroy_v2"];

@@ -117,9 +117,15 @@ class CudaFunction final : public Function {
       parameters.at(i) = const_cast<void*>(value);
     }
     const Current current(context_);
-    check(api().launch(function_, static_cast<unsigned>(groups), 1, 1, shape_.threads, 1, 1,
-                       static_cast<unsigned>(shape_.shared_bytes), stream, parameters.data(),
-                       nullptr),
+    const LaunchConfig config{{static_cast<unsigned>(groups), 1, 1}, {static_cast<unsigned>(shape_.threads), 1, 1},
+                              static_cast<unsigned>(shape_.shared_bytes), stream, &kOverlapEarlierKernel, 1};
+    if (shape_.starts_early) {
+      // Drivers that are too old for such kernels lack this.
+      static Status (*const launch)(const LaunchConfig*, Handle, void**, void**) = api().library["cuLaunchKernelEx"];
+      return check(launch(&config, function_, parameters.data(), nullptr), "launch a kernel");
+    }
+    check(api().launch(function_, config.groups[0], 1, 1, config.threads[0], 1, 1,
+                       config.shared_bytes, stream, parameters.data(), nullptr),
           "launch a kernel");
   }
 
@@ -195,6 +201,11 @@ class CudaDriver final : public Driver {
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes, void* stream) override {
     const Current current(context_);
     check(api().copy(address_of(to), address_of(from), bytes, stream), "copy on the device");
+  }
+
+  void clear(DevicePointer words, std::int64_t bytes, void* stream) override {
+    const Current current(context_);
+    check(api().fill(address_of(words), 0, bytes / 4, stream), "clear memory");
   }
 
   std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes) override {
@@ -322,6 +333,9 @@ DeviceInfo describe(int ordinal) {
       .local_bytes_per_unit = attribute(device, Attribute::shared_bytes_per_multiprocessor),
       .groups_per_cluster = clusters ? cluster : 1,
       .has_bulk_copies = major >= 9,
+      .groups_may_wait = major >= 7,
+      // Graphs can hold such launches from CUDA 12.3 on.
+      .starts_kernels_early = major >= 9 && driver_version() >= 12030 && !getenv("X_NOPDL"),
   };
 }
 
