@@ -39,7 +39,9 @@ runtime::Work plan_with(Make make, void (*execute)(Plan), void (*destroy)(Plan),
 }
 
 runtime::Work plan_fftw(const io::Case& one, const Arrays& arrays, int threads) {
-  if (one.kind == "conv" || checked_product(one.shape) * one.batch > std::numeric_limits<int>::max()) return {};
+  if (one.kind == "conv" ||
+      checked_product(one.shape) * one.batch > std::numeric_limits<int>::max())
+    return {};
   fftwf_plan_with_nthreads(threads);
   fftw_plan_with_nthreads(threads);
   const auto plan = [&](auto in_single, auto in_double, auto... sign) {
@@ -65,7 +67,8 @@ runtime::Work plan_mkl(const io::Case& one, const Arrays& arrays, int threads) {
                  : DftiCreateDescriptor(&handle, precision, domain, rank, shape.data())) != 0) {
     return {};
   }
-  const std::shared_ptr<DFTI_DESCRIPTOR> plan(handle, [](auto* held) { DftiFreeDescriptor(&held); });
+  const std::shared_ptr<DFTI_DESCRIPTOR> plan(handle,
+                                              [](auto* held) { DftiFreeDescriptor(&held); });
   // An offset, then a stride for each axis.
   const auto lay_out = [&](DFTI_CONFIG_PARAM strides, DFTI_CONFIG_PARAM distance, bool is_half) {
     std::vector<MKL_LONG> steps(rank + 1);
@@ -83,9 +86,8 @@ runtime::Work plan_mkl(const io::Case& one, const Arrays& arrays, int threads) {
   DftiSetValue(handle, DFTI_NUMBER_OF_TRANSFORMS, static_cast<MKL_LONG>(one.batch));
   if (domain == DFTI_REAL) DftiSetValue(handle, DFTI_CONJUGATE_EVEN_STORAGE, DFTI_COMPLEX_COMPLEX);
   if (DftiCommitDescriptor(handle) != 0) return {};
-  return [plan, arrays, compute = one.kind == "c2r" ? DftiComputeBackward : DftiComputeForward](void* /*stream*/) {
-    compute(plan.get(), arrays.in.memory, arrays.out.memory);
-  };
+  return [plan, arrays, compute = one.kind == "c2r" ? DftiComputeBackward : DftiComputeForward](
+             void* /*stream*/) { compute(plan.get(), arrays.in.memory, arrays.out.memory); };
 }
 #endif
 

@@ -4,7 +4,6 @@
 
 #include "benchmark.hpp"
 #include "core/error.hpp"
-#include "core/integers.hpp"
 
 namespace undula::cli {
 namespace {
@@ -17,16 +16,6 @@ void check(cufftResult status) {
 cudaDataType type_of(Precision precision, bool is_real) {
   if (precision == Precision::float32) return is_real ? CUDA_R_32F : CUDA_C_32F;
   return is_real ? CUDA_R_64F : CUDA_C_64F;
-}
-
-// cuFFT has no convolution, so a pass of ours that only multiplies goes between two of its calls.
-fft::Plan multiplication(const io::Case& one, const Device& device) {
-  return fft::Plan({.shape = {one.batch, checked_product(one.shape)},
-                    .axes = std::vector<int>(),
-                    .precision = one.precision,
-                    .in_place = true,
-                    .input = {.multiplier = {{true, {0, 1}}}}},
-                   device);
 }
 
 runtime::Work plan_cufft(const io::Case& one, const Arrays& arrays, const Device& device) {

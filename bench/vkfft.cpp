@@ -19,9 +19,8 @@ struct Application {
   VkFFTApplication plan{};
 };
 
-// Only complex transforms, since its real ones need padded rows.
-runtime::Work plan_vkfft(const io::Case& one, const Arrays& arrays, const Device& device) {
-  if (one.kind != "c2c" || one.shape.size() > 3) return {};
+runtime::Work plan_one(const io::Case& one, const Arrays& arrays, const Device& device, int sign) {
+  if (one.shape.size() > 3) return {};
   const std::shared_ptr<Application> app(new Application, [](Application* held) {
     deleteVkFFT(&held->plan);
     delete held;
@@ -33,26 +32,39 @@ runtime::Work plan_vkfft(const io::Case& one, const Arrays& arrays, const Device
   app->out = static_cast<cl_mem>(arrays.out.memory);
   app->in_bytes = one.input_bytes();
   app->out_bytes = one.output_bytes();
+  // Its input is the array on the side of time, in either direction.
+  const bool backward = one.kind == "c2r";
+  if (backward) {
+    std::swap(app->in, app->out);
+    std::swap(app->in_bytes, app->out_bytes);
+  }
   VkFFTConfiguration settings{};
   settings.FFTdim = one.shape.size();
   std::copy(one.shape.rbegin(), one.shape.rend(), settings.size);
   settings.numberBatches = one.batch;
   settings.doublePrecision = one.precision == Precision::float64 ? 1 : 0;
-  settings.makeForwardPlanOnly = 1;
+  settings.makeForwardPlanOnly = sign < 0 ? 1 : 0;
+  settings.inverseReturnToInputBuffer = backward ? 1 : 0;
+  settings.performR2C = backward || one.kind == "r2c" ? 1 : 0;
+  for (size_t d = 0, stride = 1; d < 3; ++d) {
+    settings.inputBufferStride[d] = stride *= std::max<uint64_t>(1, settings.size[d]);
+  }
   settings.platform = &app->platform;
   settings.device = &app->device;
   settings.context = &app->context;
-  settings.isInputFormatted = 1;
+  settings.isInputFormatted = app->in != app->out ? 1 : 0;
   settings.inputBuffer = &app->in;
   settings.inputBufferSize = &app->in_bytes;
   settings.buffer = &app->out;
   settings.bufferSize = &app->out_bytes;
   if (initializeVkFFT(&app->plan, settings) != VKFFT_SUCCESS) return {};
-  const runtime::Work work = [app, &device](void* stream) {
-    auto* queue = static_cast<cl_command_queue>(stream != nullptr ? stream : device.driver().default_stream());
+  runtime::Work work = [=, &device](void* stream) {
+    auto* queue = static_cast<cl_command_queue>(
+        stream != nullptr ? stream : device.driver().default_stream());
     VkFFTLaunchParams launch{};
     launch.commandQueue = &queue;
-    if (VkFFTAppend(&app->plan, -1, &launch) != VKFFT_SUCCESS) fail(ErrorKind::device, "VkFFT failed");
+    if (VkFFTAppend(&app->plan, sign, &launch) != VKFFT_SUCCESS)
+      fail(ErrorKind::device, "VkFFT failed");
   };
   try {
     work(nullptr);
@@ -60,6 +72,19 @@ runtime::Work plan_vkfft(const io::Case& one, const Arrays& arrays, const Device
     return {};
   }
   return work;
+}
+
+runtime::Work plan_vkfft(const io::Case& one, const Arrays& arrays, const Device& device) {
+  runtime::Work first = plan_one(one, arrays, device, one.kind == "c2r" ? 1 : -1);
+  if (!first || one.kind != "conv") return first;
+  const runtime::Work back = plan_one(one, {arrays.out, arrays.out, {}}, device, 1);
+  if (!back) return {};
+  return [=, multiply = multiplication(one, device)](void* stream) {
+    first(stream);
+    multiply.execute(arrays.out, arrays.out, Stream::borrow(stream),
+                     {.input_multiplier = arrays.spectrum});
+    back(stream);
+  };
 }
 
 void run(const Settings& settings) {

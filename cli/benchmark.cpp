@@ -36,7 +36,7 @@ std::vector<double> sample_of(const Device& device, DevicePointer out, const io:
     return std::vector<double>(numbers.begin(), numbers.end());
   };
   return one.precision == Precision::float32 ? ends(std::vector<float>(bytes / 2))
-                                         : ends(std::vector<double>(bytes / 4));
+                                             : ends(std::vector<double>(bytes / 4));
 }
 
 double relative_difference(const std::vector<double>& a, const std::vector<double>& b) {
@@ -137,6 +137,15 @@ std::string summary(const std::string& name, const std::vector<Result>& results,
 }
 
 }  // namespace
+
+fft::Plan multiplication(const io::Case& one, const Device& device) {
+  return fft::Plan({.shape = {one.batch, checked_product(one.shape)},
+                    .axes = std::vector<int>(),
+                    .precision = one.precision,
+                    .in_place = true,
+                    .input = {.multiplier = {{true, {0, 1}}}}},
+                   device);
+}
 
 std::vector<io::Case> chosen_cases(const Settings& settings) {
   auto cases = io::read_cases(settings.input);

@@ -20,6 +20,9 @@ struct Peer {
   std::function<runtime::Work(const io::Case&, const Arrays&, int threads)> plan;
 };
 
+// For a peer's convolution: a pass of ours that only multiplies by the spectrum, in place.
+fft::Plan multiplication(const io::Case& one, const Device& device);
+
 // The cases of the settings' file, in the classes asked for.
 std::vector<io::Case> chosen_cases(const Settings& settings);
 

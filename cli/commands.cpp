@@ -119,13 +119,17 @@ void tune_device(const Settings& settings) {
       transforms.push_back(transform);
     }
   }
-  const auto prepare = [&](size_t i) { const fft::Plan plan(transforms[i], device, settings.options); };
+  const auto prepare = [&](size_t i) {
+    const fft::Plan plan(transforms[i], device, settings.options);
+  };
   if (settings.options.effort == fft::Effort::estimate) {
     run_jobs(transforms.size(), prepare);
   } else {
-    for (size_t i = 0; i < transforms.size(); ++i) prepare(i);  // Timing needs the device to itself.
+    for (size_t i = 0; i < transforms.size(); ++i)
+      prepare(i);  // Timing needs the device to itself.
   }
-  if (!cases.empty()) fmt::print("prepared {} plans for {} cases\n", transforms.size(), cases.size());
+  if (!cases.empty())
+    fmt::print("prepared {} plans for {} cases\n", transforms.size(), cases.size());
 }
 
 }  // namespace

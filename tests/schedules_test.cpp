@@ -10,6 +10,7 @@
 #include "support/emulator.hpp"
 #include "support/fixtures.hpp"
 #include "support/reference.hpp"
+#include "tune/timing.hpp"
 
 namespace undula::test {
 namespace {
@@ -39,6 +40,7 @@ std::vector<Transform> samples() {
     transforms.push_back({.shape = {70, 64}, .kind = kind});
     transforms.push_back({.shape = {2, 15435}, .axes = {{1}}, .kind = kind});
     transforms.push_back({.shape = {24, 45, 30}, .kind = kind});
+    transforms.push_back({.shape = {512, 70}, .kind = kind});
   }
   for (const fft::Kind kind : {fft::Kind::complex, fft::Kind::real_to_complex}) {
     transforms.push_back(
@@ -71,15 +73,18 @@ std::vector<SolutionPtr> of_each_kind(const fft::Problem& problem, const fft::Ta
   return chosen;
 }
 
-void expect_accurate(const Transform& transform, const SolutionPtr& solution, const fft::Target& target) {
+void expect_accurate(const Transform& transform, const SolutionPtr& solution,
+                     const fft::Target& target) {
   SCOPED_TRACE(describe(*solution, target));
   const fft::Program program(solution, target);
   const Buffer workspace(target.device(), solution->workspace_bytes);
   const auto run = [&](DevicePointer in, DevicePointer out, const fft::Extras& extras) {
     const std::array operands{extras.input_multiplier, extras.output_multiplier, extras.spectrum};
-    program.run({.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
+    program.run(
+        {.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
   };
-  EXPECT_NO_THROW(EXPECT_LE(measured_error(transform, target.device(), run), error_bound(transform)));
+  EXPECT_NO_THROW(
+      EXPECT_LE(measured_error(transform, target.device(), run), error_bound(transform)));
 }
 
 class Schedules : public OnEachDevice {};
@@ -96,9 +101,8 @@ TEST_P(Schedules, OfEveryKindAreAccurate) {
       seen += describe(*solution, *target);
     }
   }
-  run_jobs(trials.size(), [&](size_t i) {
-    expect_accurate(trials[i].first, trials[i].second, *target);
-  });
+  run_jobs(trials.size(),
+           [&](size_t i) { expect_accurate(trials[i].first, trials[i].second, *target); });
   if (GetParam().starts_with("opencl")) return;
   std::vector<std::string> expected{"four-step", "row-column", "Rader",     "Bluestein",
                                     "scratch",   "packing",    "as complex"};
@@ -130,18 +134,23 @@ TEST(Prefetching, StaysInsideTheInput) {
   }
 }
 
-TEST(Pipelines, AreAccurateWhateverOrderGroupsStartIn) {
-  DeviceInfo limits = hopper_with_small_cache();
-  limits.units = 2;
-  const Device device = emulated_device(limits);
+class Pipelines : public OnEachDevice {};
+
+TEST_P(Pipelines, AreAccurate) {
+  DeviceInfo small = hopper_with_small_cache();
+  small.units = 2;
+  const Device device = GetParam() == "cuda" ? this->device() : emulated_device(small);
+  const DeviceInfo& limits = device.info();
+  if (!limits.groups_may_wait) GTEST_SKIP() << "this GPU's groups may not wait for one another";
   const auto target = fft::make_target(device);
   using fft::Kind;
-  std::vector<Transform> transforms{{{13, 8192}, {{1}}},
-                                    {.shape = {9, 96, 100}, .axes = {{1, 2}}, .in_place = true},
-                                    {{11, 7681}, {{1}}},
-                                    {{7, 5003}, {{1}}, Precision::float64},
-                                    {{3, 60, 100, 4}, {{1, 2}}},
-                                    {.shape = {9, 12000}, .axes = {{1}}, .spectrum = {{true, {12000, 1}}}}};
+  std::vector<Transform> transforms{
+      {{13, 8192}, {{1}}},
+      {.shape = {9, 96, 100}, .axes = {{1, 2}}, .in_place = true},
+      {{11, 7681}, {{1}}},
+      {{7, 5003}, {{1}}, Precision::float64},
+      {{3, 60, 100, 4}, {{1, 2}}},
+      {.shape = {9, 12000}, .axes = {{1}}, .spectrum = {{true, {12000, 1}}}}};
   for (const Kind kind : {Kind::real_to_complex, Kind::complex_to_real}) {
     transforms.push_back({.shape = {11, 16200}, .axes = {{1}}, .kind = kind});
     transforms.push_back({.shape = {9, 120, 128}, .axes = {{1, 2}}, .kind = kind});
@@ -149,6 +158,7 @@ TEST(Pipelines, AreAccurateWhateverOrderGroupsStartIn) {
   std::string seen;
   std::mutex mutex;
   run_jobs(transforms.size(), [&](size_t i) {
+    transforms[i].shape[0] = transforms[i].shape[0] * limits.cache_bytes / small.cache_bytes;
     auto solutions = fft::Planner(*target).solve(problem_for(transforms[i], limits, 1), 1000);
     std::erase_if(solutions, [](const auto& solution) { return !solution->recipe.is_pipeline; });
     ASSERT_FALSE(solutions.empty()) << i;
@@ -161,6 +171,33 @@ TEST(Pipelines, AreAccurateWhateverOrderGroupsStartIn) {
   for (const char* feature : {"through the output", "a ring of", "real four-step", "convolution"})
     EXPECT_THAT(seen, HasSubstr(feature));
 }
+
+INSTANTIATE_TEST_SUITE_P(On, Pipelines, testing::Values("cuda", "emulated_h100"), device_label);
+
+class BusyGpu : public OnEachDevice {};
+
+TEST_P(BusyGpu, RunsPipelinesOnManyStreamsToTheSameBits) {
+  const int64_t batch = device().info().cache_bytes >> 20;
+  const fft::Plan plan({{batch, 512, 512}, {{1, 2}}}, device(), {.callers_workspace = true});
+  if (plan.describe().find("pipeline") == std::string::npos)
+    GTEST_SKIP() << "this GPU takes no pipeline";
+  const Buffer in(device(), batch << 21);
+  tune::fill_with_random(device(), in);
+  const auto result = [&](int repeats) {
+    const Stream stream(device());
+    const Buffer out(device(), in.bytes());
+    const Buffer workspace(device(), plan.workspace_bytes());
+    for (int i = 0; i < repeats; ++i)
+      plan.execute(in.pointer(), out.pointer(), stream, {.workspace = workspace.pointer()});
+    std::vector<std::byte> bytes(out.bytes());
+    out.download(bytes, stream);
+    return bytes;
+  };
+  const auto alone = result(1);
+  run_jobs(6, [&](size_t) { EXPECT_TRUE(result(20) == alone); });
+}
+
+INSTANTIATE_TEST_SUITE_P(On, BusyGpu, testing::Values("cuda"), device_label);
 
 TEST(Nvrtc, CompilesEveryKindOfSchedule) {
   std::optional<runtime::cuda::Compiler> compiler;
@@ -183,7 +220,8 @@ TEST(Nvrtc, CompilesEveryKindOfSchedule) {
     for (const Transform& transform : transforms) {
       for (const auto& solution : of_each_kind(problem_for(transform, limits, 1), *target, 100)) {
         for (const fft::Solution* leaf : passes_of(*solution)) {
-          const auto s = leaf->is_leaf() ? fft::gpu::Schedule::decode(leaf->recipe.parameters) : fft::gpu::Schedule{.cluster = 2, .stage_in = true};
+          const auto s = leaf->is_leaf() ? fft::gpu::Schedule::decode(leaf->recipe.parameters)
+                                         : fft::gpu::Schedule{.cluster = 2, .stage_in = true};
           const std::string kind{static_cast<char>(s.cluster > 1),
                                  static_cast<char>(s.stage_in),
                                  static_cast<char>(s.stage_out),

@@ -1,20 +1,24 @@
 #include "codegen/builder.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "core/error.hpp"
 
 namespace undula::codegen {
 namespace {
 
+constexpr int kHashBits = 12;
+
 std::size_t hash_of(const Instruction& instruction) {
-  std::size_t hash = std::hash<double>{}(static_cast<double>(instruction.constant));
+  auto hash = std::bit_cast<std::uint64_t>(static_cast<double>(instruction.constant));
   for (const int part :
        {static_cast<int>(instruction.op), instruction.slot, instruction.operands[0],
         instruction.operands[1], instruction.operands[2]}) {
-    hash = hash * 1000003 + static_cast<std::size_t>(part);
+    hash = (std::rotl(hash, 23) + static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15;
   }
-  return hash;
+  return hash >> (64 - kHashBits);
 }
 
 bool same(const Instruction& a, const Instruction& b) {
@@ -24,7 +28,7 @@ bool same(const Instruction& a, const Instruction& b) {
 
 }  // namespace
 
-Builder::Builder(std::string name, LaunchShape shape) {
+Builder::Builder(std::string name, LaunchShape shape) : latest_(1 << kHashBits, kAbsent) {
   kernel_.name = std::move(name);
   kernel_.shape = shape;
 }
@@ -145,7 +149,9 @@ void Builder::branch(Value condition, const std::function<void()>& body) {
 
 void Builder::close_block(Value opening) {
   append({.op = Op::end});
-  std::erase_if(visible_, [&](const auto& entry) { return entry.second > opening.id; });
+  for (int& id : latest_) {
+    while (id > opening.id) id = earlier_[id];
+  }
 }
 
 Kernel Builder::finish() {
@@ -173,12 +179,13 @@ Value Builder::append(const Instruction& instruction) {
 }
 
 Value Builder::intern(const Instruction& instruction) {
-  const std::size_t hash = hash_of(instruction);
-  for (auto [entry, last] = visible_.equal_range(hash); entry != last; ++entry) {
-    if (same(at(entry->second), instruction)) return {this, entry->second};
+  int& latest = latest_[hash_of(instruction)];
+  for (int id = latest; id != kAbsent; id = earlier_[id]) {
+    if (same(at(id), instruction)) return {this, id};
   }
   const Value value = append(instruction);
-  visible_.emplace(hash, value.id);
+  earlier_.resize(kernel_.body.size());
+  earlier_.back() = std::exchange(latest, value.id);
   return value;
 }
 

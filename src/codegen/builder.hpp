@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 #include <undula/precision.hpp>
-#include <unordered_map>
 #include <vector>
 
 #include "codegen/ir.hpp"
@@ -92,7 +91,8 @@ class Builder {
   void close_block(Value opening);
 
   Kernel kernel_;
-  std::unordered_multimap<std::size_t, int> visible_;  // Pure instructions, by hash.
+  // The pure instructions in scope, by hash: the latest with each, and the one before each.
+  std::vector<int> latest_, earlier_;
 };
 
 inline Op Value::op() const { return builder->at(id).op; }

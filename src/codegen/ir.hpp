@@ -80,11 +80,11 @@ struct Instruction {
 };
 
 enum class Space : std::uint8_t {
-  global,   // Read and written.
-  streamed, // The same, and each place only once, so that caches need not keep it.
-  table,    // Only read, and not aliased.
-  uniform,  // A table of which all SIMD lanes read the same element.
-  shared,   // On chip, one for each group. All shared memories of a kernel overlap.
+  global,    // Read and written.
+  streamed,  // The same, and each place only once, so that caches need not keep it.
+  table,     // Only read, and not aliased.
+  uniform,   // A table of which all SIMD lanes read the same element.
+  shared,    // On chip, one for each group. All shared memories of a kernel overlap.
 };
 
 struct Memory {

@@ -29,21 +29,19 @@ __device__ __forceinline__ void store_half(unsigned short* to, float value) {
 )";
 
 // It takes whole pieces of 16 bytes, so we keep to those inside the range.
-constexpr std::string_view kPrefetch = R"(__device__ __forceinline__ void prefetch(const void* from, int bytes) {
+constexpr std::string_view kPrefetch =
+    R"(__device__ __forceinline__ void prefetch(const void* from, int bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(((size_t)from + 15) / 16 * 16), "r"(bytes / 16 * 16 - 16));
 }
 )";
 
-constexpr std::string_view kAwait = R"(__device__ __forceinline__ void await(long* counter, long count) {
+constexpr std::string_view kAwait =
+    R"(__device__ __forceinline__ void await(long* counter, long count) {
   for (long seen;; __nanosleep(50)) {
     asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(counter) : "memory");
     if (seen >= count) return;
   }
 }
-)";
-
-constexpr std::string_view kAfterEarlierKernel =
-    R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 )";
 
 class CudaPrinter final : public Printer {
@@ -60,7 +58,9 @@ class CudaPrinter final : public Printer {
     if (has_narrow_memory()) source.insert(0, kNarrowNumbers);
     if (uses(Op::prefetch)) source.insert(0, kPrefetch);
     if (uses(Op::await)) source.insert(0, kAwait);
-    if (shape.starts_early) source += kAfterEarlierKernel;
+    if (shape.starts_early)
+      source += R"(  asm volatile("griddepcontrol.wait;" ::: "memory");)"
+                "\n";
     if (shape.shared_bytes > 0) source += "  extern __shared__ __align__(16) char on_chip[];\n";
     for (const Memory& memory : kernel().memories) {
       if (memory.space != Space::shared) continue;
@@ -79,10 +79,22 @@ class CudaPrinter final : public Printer {
       case Op::prefetch: return fmt::format("prefetch({}, {})", address(i), text(i, kData));
       case Op::draw: return fmt::format("atomicAdd((unsigned long long*)({}), 1)", address(i));
       case Op::signal:
-        return fmt::format(R"(asm volatile("red.release.gpu.add.u64 [%0], 1;" :: "l"({}) : "memory"))", address(i));
+        return fmt::format(
+            R"(asm volatile("red.release.gpu.add.u64 [%0], 1;" :: "l"({}) : "memory"))",
+            address(i));
       case Op::await: return fmt::format("await({}, {})", address(i), text(i, kData));
       default: unsupported("CUDA");
     }
+  }
+
+  // A call for each would take NVRTC an eighth of its time to inline.
+  std::string definition(const Instruction& i, const std::string& name) const override {
+    if (i.op != Op::fma) return Printer::definition(i, name);
+    const bool single = i.type == Type::float32;
+    return fmt::format(
+        R"({0} {1}; asm("fma.rn.{2} %0, %1, %2, %3;" : "={3}"({1}) : "{3}"({4}), "{3}"({5}), "{3}"({6}));)",
+        scalar_type(i.type), name, single ? "f32" : "f64", single ? 'f' : 'd', text(i, 0),
+        text(i, 1), text(i, 2));
   }
 
   bool uses(Op op) const {
@@ -92,7 +104,8 @@ class CudaPrinter final : public Printer {
   // There is no such access to four doubles.
   bool streams(const Instruction& access) const {
     const Memory& memory = memory_of(access);
-    return memory.space == Space::streamed && memory.stored_as == Element::native && access.width <= 2;
+    return memory.space == Space::streamed && memory.stored_as == Element::native &&
+           access.width <= 2;
   }
 
   std::string load(const Instruction& access) const override {

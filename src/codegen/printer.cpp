@@ -17,6 +17,10 @@ std::string Printer::print() {
   return output_ + "}\n";
 }
 
+std::string Printer::definition(const Instruction& i, const std::string& name) const {
+  return fmt::format("const {} {} = {};", declared_type(i), name, expression(i));
+}
+
 std::string Printer::scalar_type(Type type) const {
   switch (type) {
     case Type::boolean: return "bool";
@@ -189,7 +193,7 @@ void Printer::statement(int id) {
   texts_[id] = fmt::format("v{}", id);
   guard_with(i.op >= Op::store && i.op <= Op::await ? i.operands[kGuard] : kAbsent);
   if (is_pure(i.op) || i.op == Op::load || i.op == Op::draw) {
-    line(fmt::format("const {} {} = {};", declared_type(i), texts_[id], expression(i)));
+    line(definition(i, texts_[id]));
   } else if (i.op == Op::loop) {
     line(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1}) {{", declared_type(i), texts_[id],
                      text(i, 0)));

@@ -24,6 +24,7 @@ class Printer {
   // Indices, barriers and the other things that only the device can give.
   virtual std::string intrinsic(const Instruction& instruction) const = 0;
 
+  virtual std::string definition(const Instruction& instruction, const std::string& name) const;
   virtual std::string scalar_type(Type type) const;
   virtual std::string value_type(Type type, int width) const;
   virtual std::string real_constant(const Instruction& instruction) const;

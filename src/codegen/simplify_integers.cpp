@@ -2,6 +2,7 @@
 // addresses of an unrolled loop then share one base and differ by immediate offsets.
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 
 #include "codegen/simplify.hpp"
 
@@ -25,7 +26,9 @@ Range product_range(Range a, Range b) {
 }
 
 struct LinearForm {
-  std::map<int, int64_t> terms;  // From an atom to its coefficient.
+  std::array<std::byte, 1024> room;
+  std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
+  std::pmr::map<int, int64_t> terms{&arena};  // From an atom to its coefficient.
   int64_t constant = 0;
 
   void add(Value value, int64_t factor) {
@@ -69,6 +72,7 @@ struct LinearForm {
 }  // namespace
 
 Value add_integers(Value a, Value b) {
+  if (b.op() == Op::constant && b.range().low == 0) return a;
   LinearForm form;
   form.add(a, 1);
   form.add(b, 1);

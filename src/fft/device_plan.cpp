@@ -1,5 +1,7 @@
 #include "fft/device_plan.hpp"
 
+#include <chrono>
+
 #include "core/error.hpp"
 #include "fft/measure.hpp"
 #include "fft/planner.hpp"
@@ -8,18 +10,43 @@
 namespace undula::fft {
 namespace {
 
-SolutionPtr choose(const Problem& problem, const Target& target, Effort effort) {
+// No model foresees where a compiler runs out of registers. So the search hears what became of the
+// kernels that it chose, and chooses again until there is no news.
+Program estimate(const Problem& problem, const Target& target) {
+  constexpr int kMostRounds = 5;
+  constexpr double kTolerated = 1.04;
+  Planner planner(target);
+  std::vector<Program> tried;  // They keep their kernels in use.
+  std::chrono::steady_clock::duration searching{};
+  for (bool has_news = true; has_news && std::ssize(tried) < kMostRounds;) {
+    const auto start = std::chrono::steady_clock::now();
+    const SolutionPtr best = planner.solve(problem).front();
+    searching += std::chrono::steady_clock::now() - start;
+    has_news = false;
+    for (const auto& [solution, pass] : tried.emplace_back(best, target).passes()) {
+      if (pass->handicap() > kTolerated && planner.handicap(*solution, pass->handicap()))
+        has_news = true;
+    }
+  }
+  const bool took_long = tried.size() > 1 || searching > std::chrono::milliseconds(1);
+  if (took_long && target.device().info().backend != Backend::cpu) {
+    save_solution(tried.back().solution(), target, Effort::estimate);
+  }
+  return std::move(tried.back());
+}
+
+Program choose(const Problem& problem, const Target& target, Effort effort) {
   const DeviceInfo& device = target.device().info();
   if (problem.bytes() > device.memory_bytes && device.backend != Backend::cpu) {
     fail(ErrorKind::out_of_memory, "an array of {} MiB does not fit {}, which has {} MiB",
          problem.bytes() >> 20, device.id, device.memory_bytes >> 20);
   }
-  if (SolutionPtr saved = load_solution(problem, target, effort)) return saved;
-  if (effort == Effort::estimate) return Planner(target).solve(problem).front();
+  if (SolutionPtr saved = load_solution(problem, target, effort)) return {saved, target};
+  if (effort == Effort::estimate) return estimate(problem, target);
   const Breadth breadth = effort == Effort::measure ? Breadth{1.6, 4, 12} : Breadth{3, 12, 48};
   SolutionPtr winner = measure(problem, target, breadth).front().solution;
   save_solution(*winner, target, effort);
-  return winner;
+  return {winner, target};
 }
 
 // The same solution, in which no array is taken to be aligned.
@@ -71,7 +98,7 @@ bool check_arrays(const Statement& statement, const Pointers& arrays, Backend ba
 DevicePlan::DevicePlan(Statement statement, const Device& device, const Options& options) try
     : statement_(std::move(statement)),
       target_(make_target(device)),
-      program_(choose(statement_.problem, *target_, options.effort), *target_),
+      program_(choose(statement_.problem, *target_, options.effort)),
       owns_workspace_(!options.callers_workspace),
       workspace_(device, owns_workspace_ ? solution().workspace_bytes : 0) {
 } catch (const std::bad_alloc&) {

@@ -11,8 +11,9 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr int64_t kAnyWorkspace = std::numeric_limits<int64_t>::max();
-constexpr std::array kSolvers{real_packing,    real_to_real, chunks,    row_column, rader,
-                              real_four_step, real_as_complex, four_step,    bluestein, unfused, pipeline};
+constexpr std::array kSolvers{real_packing, real_to_real,   chunks,          row_column,
+                              rader,        real_four_step, real_as_complex, four_step,
+                              bluestein,    unfused,        pipeline};
 
 double rounds(const Step& step) {
   return static_cast<double>(ceil_div(step.walk.count, step.walk.threads));
@@ -53,8 +54,9 @@ std::vector<const Solution*> lowest(const Solution& solution, bool (Solution::*i
 
 }  // namespace
 
-std::vector<Recipe> recipes_for(const Problem& problem, const Target& target) {
-  auto recipes = problem.is_complex() ? target.leaves(problem) : std::vector<Recipe>();
+std::vector<Recipe> recipes_for(const Problem& problem, const Target& target,
+                                std::span<const int64_t> wanted) {
+  auto recipes = problem.is_complex() ? target.leaves(problem, wanted) : std::vector<Recipe>();
   for (const auto solver : kSolvers) {
     for (Recipe& recipe : solver(problem, target)) recipes.push_back(std::move(recipe));
   }
@@ -70,7 +72,8 @@ SolutionPtr assemble(const Problem& problem, Recipe recipe, std::vector<Solution
     seconds += rounds(recipe.steps[i]) * children[i]->seconds;
     below = std::max(below, recipe.steps[i].walk.threads * children[i]->workspace_bytes);
   }
-  const int64_t workspace = round_up(recipe.scratch_bytes, kWorkspaceAlignment) + (recipe.is_pipeline ? 0 : below);
+  const int64_t workspace =
+      round_up(recipe.scratch_bytes, kWorkspaceAlignment) + (recipe.is_pipeline ? 0 : below);
   return std::make_shared<Solution>(
       Solution{problem, std::move(recipe), std::move(children), seconds, workspace});
 }
@@ -109,9 +112,14 @@ std::vector<SolutionPtr> Planner::solve(const Problem& problem, double slack) {
   return solutions;
 }
 
+bool Planner::handicap(const Solution& pass, double factor) {
+  known_.clear();
+  return handicaps_[pass.problem].emplace(pass.recipe.family, factor).second;
+}
+
 std::vector<SolutionPtr> Planner::passes(const Problem& problem) const {
   std::vector<SolutionPtr> found;
-  for (Recipe& recipe : target_.leaves(problem)) {
+  for (Recipe& recipe : target_.leaves(problem, {})) {
     found.push_back(assemble(problem, std::move(recipe), {}, target_));
   }
   sort_by_time(found);
@@ -124,8 +132,15 @@ std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
   std::vector<Recipe> frugal;
   double fastest = kNever;
   bool short_of_memory = false;
+  const auto handicapped = handicaps_.find(problem);
   const auto consider = [&](Recipe& recipe) {
-    const SolutionPtr solution = complete(problem, std::move(recipe), slack * fastest);
+    SolutionPtr solution = complete(problem, std::move(recipe), slack * fastest);
+    if (solution && solution->is_pass() && handicapped != handicaps_.end() &&
+        handicapped->second.contains(solution->recipe.family)) {
+      auto slower = std::make_shared<Solution>(*solution);
+      slower->seconds *= handicapped->second.at(solution->recipe.family);
+      solution = slower;
+    }
     if (!solution || solution->seconds > slack * fastest) return;
     if (solution->workspace_bytes > workspace_limit) {
       short_of_memory = true;

@@ -6,8 +6,9 @@
 
 namespace undula::fft {
 
-// Everything that the target and the solvers offer for a problem.
-std::vector<Recipe> recipes_for(const Problem& problem, const Target& target);
+// Everything that the target and the solvers offer for a problem. See Target::leaves.
+std::vector<Recipe> recipes_for(const Problem& problem, const Target& target,
+                                std::span<const int64_t> wanted = {});
 
 // Adds up the time and the workspace of a recipe whose steps are solved. Null for a pipeline that
 // the target refuses.
@@ -33,6 +34,10 @@ class Planner {
   // that plans promise: the data plus 64 MiB, or five times one transform if that is more.
   std::vector<SolutionPtr> solve(const Problem& problem, double slack = 1);
 
+  // From now on, takes a pass and its family to be this many times as slow as the cost model has
+  // them. False if the family had a handicap already.
+  bool handicap(const Solution& pass, double factor);
+
   // The single passes for a problem, best first.
   std::vector<SolutionPtr> passes(const Problem& problem) const;
 
@@ -43,6 +48,7 @@ class Planner {
 
   const Target& target_;
   std::map<Problem, SolutionPtr> known_;
+  std::map<Problem, std::map<uint64_t, double>> handicaps_;
 };
 
 }  // namespace undula::fft

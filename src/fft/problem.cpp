@@ -137,13 +137,17 @@ Problem normalized(Problem problem) {
     if (dimensions[d].size > 1 || dimensions[d].kind != Kind::complex) order.push_back(d);
   }
   std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { // Those that count chunks keep their order, so that all passes number the chunks alike.
-    if (dimensions[a].counts_chunks || dimensions[b].counts_chunks) return !dimensions[b].counts_chunks;
-    return problem.in.pitch(a) > problem.in.pitch(b); });
+                   [&](size_t a, size_t b) {  // Those that count chunks keep their order, so that
+                                              // all passes number the chunks alike.
+                     if (dimensions[a].counts_chunks || dimensions[b].counts_chunks)
+                       return !dimensions[b].counts_chunks;
+                     return problem.in.pitch(a) > problem.in.pitch(b);
+                   });
   for (size_t i = order.size(); i-- > 1;) {
     const size_t outer = order[i - 1];
     const size_t inner = order[i];
-    bool runs_on = !dimensions[outer].transformed && !dimensions[inner].transformed && dimensions[outer].counts_chunks == dimensions[inner].counts_chunks;
+    bool runs_on = !dimensions[outer].transformed && !dimensions[inner].transformed &&
+                   dimensions[outer].counts_chunks == dimensions[inner].counts_chunks;
     problem.for_each_index([&](const Index& index, Domain) {
       runs_on = runs_on && index.steps[outer] == index.steps[inner] * dimensions[inner].size;
     });

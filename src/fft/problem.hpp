@@ -13,7 +13,7 @@ struct Dimension {
   int64_t size = 1;          // For a real transform, on its real side.
   bool transformed = false;  // Otherwise it counts separate transforms.
   Kind kind = Kind::complex;
-  int number = 0;  // Of the caller's axis.
+  int number = 0;              // Of the caller's axis.
   bool counts_chunks = false;  // Of a pipeline. Scratch holds one chunk, and no tile spans two.
 
   bool is_half_spectrum() const {
@@ -41,7 +41,7 @@ struct Filter {
 // mixes with point m - k, by math/untangle.hpp, and with point -j along any other axis.
 struct Tangle {
   bool on_load = false;  // Otherwise on store, where the axis must be whole in one tile.
-  Port mirror;  // The input or the output, seen backwards from point m.
+  Port mirror;           // The input or the output, seen backwards from point m.
   Lookup weight;
 
   bool runs_along(size_t dimension) const { return weight.index.steps[dimension] != 0; }

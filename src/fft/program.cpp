@@ -38,13 +38,14 @@ Arguments arguments_of(const Solution& solution, size_t i, const Arguments& give
   const Step& step = solution.recipe.steps[i];
   const std::array places{given.in, given.out, given.workspace};
   const bool inside_rader = solution.problem.has_bypass();
-  return {.in = places[static_cast<size_t>(step.from)],
-          .out = places[static_cast<size_t>(step.to)],
-          .workspace = given.workspace + round_up(solution.recipe.scratch_bytes, kWorkspaceAlignment),
-          .bypass_in = inside_rader ? given.bypass_in : given.in,
-          .bypass_out = inside_rader ? given.bypass_out : given.out,
-          .stream = given.stream,
-          .operands = given.operands};
+  return {
+      .in = places[static_cast<size_t>(step.from)],
+      .out = places[static_cast<size_t>(step.to)],
+      .workspace = given.workspace + round_up(solution.recipe.scratch_bytes, kWorkspaceAlignment),
+      .bypass_in = inside_rader ? given.bypass_in : given.in,
+      .bypass_out = inside_rader ? given.bypass_out : given.out,
+      .stream = given.stream,
+      .operands = given.operands};
 }
 
 void Program::run(const Node& node, const Arguments& arguments) {

@@ -22,6 +22,7 @@ class Program {
   Program(SolutionPtr solution, const Target& target, SharedPasses passes = {});
 
   const Solution& solution() const { return *solution_; }
+  const SharedPasses& passes() const { return passes_; }
   void run(const Arguments& arguments) const { run(root_, arguments); }
 
  private:

@@ -28,7 +28,7 @@ struct Step {
 };
 
 // Amounts of work, which a target both counts and prices.
-using Demand = std::array<double, 24>;
+using Demand = std::array<double, 29>;
 
 // One way to solve a problem: smaller problems in order, or, with no steps, a single pass that the
 // target runs itself. The solver and the parameters identify it among those for its problem.
@@ -37,7 +37,8 @@ struct Recipe {
   std::vector<int64_t> parameters{};
   std::vector<Step> steps{};
   int64_t scratch_bytes = 0;
-  Demand demand{};  // Apart from that of the steps.
+  Demand demand{};      // Apart from that of the steps.
+  uint64_t family = 0;  // Passes of one family give each thread the same code and registers.
   bool only_to_save_memory = false;
   bool is_pipeline = false;  // If so, the target makes one pass of all the leaves below.
 };

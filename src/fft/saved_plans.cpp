@@ -12,17 +12,27 @@ namespace {
 
 using nlohmann::json;
 
-// Two problems with one subject may share a saved plan, which can cost speed but nothing else.
-std::string subject(const Problem& problem) {
+// An estimate holds only for as long as the cost model does.
+std::string subject(const Problem& problem, const Target& target, bool is_estimate) {
   const auto outline = [](const Port& port) {
-    return fmt::format(
-        "{} part {}, element {}, result {}, {} bounds{}{}{}", fmt::join(port.address.steps, " "),
-        port.address.part, static_cast<int>(port.element), static_cast<int>(port.result),
-        port.bounds.size(), port.factors.operand ? ", multiplied" : "",
-        port.factors.scale != 1 ? ", scaled" : "", port.is_aligned ? "" : ", unaligned");
+    std::string text = fmt::format(
+        "{} part {}, form {}, element {}, result {}{}{}", fmt::join(port.address.steps, " "),
+        port.address.part, static_cast<int>(port.form), static_cast<int>(port.element),
+        static_cast<int>(port.result), port.factors.scale != 1 ? ", scaled" : "",
+        port.is_aligned ? "" : ", unaligned");
+    for (const Bound& bound : port.bounds)
+      text += fmt::format(", {} below {}", fmt::join(bound.index.steps, " "), bound.limit);
+    if (const auto& operand = port.factors.operand)
+      text += fmt::format(", times {} part {}", fmt::join(operand->address.steps, " "),
+                          operand->address.part);
+    return text;
   };
-  return fmt::format("float{} {}; in {}; out {}; {} threads", 8 * real_bytes(problem.precision),
-                     describe(problem), outline(problem.in), outline(problem.out), problem.threads);
+  std::string text =
+      fmt::format("float{} {}; in {}; out {}; {} threads", 8 * real_bytes(problem.precision),
+                  describe(problem), outline(problem.in), outline(problem.out), problem.threads);
+  if (problem.filter) text += "; filter " + outline(problem.filter->taps);
+  if (is_estimate) text += fmt::format("; model {}", fmt::join(target.model().weights, " "));
+  return text;
 }
 
 json to_tree(const Solution& solution) {
@@ -36,7 +46,7 @@ json to_tree(const Solution& solution) {
 SolutionPtr from_tree(const json& tree, const Problem& problem, const Target& target) {
   const std::string solver = tree.at("solver");
   const std::vector<int64_t> parameters = tree.at("parameters");
-  for (Recipe& recipe : recipes_for(problem, target)) {
+  for (Recipe& recipe : recipes_for(problem, target, parameters)) {
     if (recipe.solver != solver || recipe.parameters != parameters) continue;
     std::vector<SolutionPtr> children;
     for (const Step& step : recipe.steps) {
@@ -51,18 +61,23 @@ SolutionPtr from_tree(const json& tree, const Problem& problem, const Target& ta
 }  // namespace
 
 SolutionPtr load_solution(const Problem& problem, const Target& target, Effort effort) {
-  const auto saved =
-      tune::load_result(runtime::Shelf::plans, target.device().info(), subject(problem));
-  try {
-    if (!saved || saved->at("effort").get<Effort>() < effort) return nullptr;
-    return from_tree(saved->at("plan"), problem, target);
-  } catch (const json::exception&) {
-    return nullptr;
+  for (const bool is_estimate : {false, true}) {
+    if (is_estimate && effort != Effort::estimate) break;
+    const auto saved = tune::load_result(runtime::Shelf::plans, target.device().info(),
+                                         subject(problem, target, is_estimate));
+    try {
+      if (!saved || saved->at("effort").get<Effort>() < effort) continue;
+      if (SolutionPtr solution = from_tree(saved->at("plan"), problem, target)) return solution;
+    } catch (const json::exception&) {
+      continue;
+    }
   }
+  return nullptr;
 }
 
 void save_solution(const Solution& solution, const Target& target, Effort effort) {
-  tune::save_result(runtime::Shelf::plans, target.device().info(), subject(solution.problem),
+  tune::save_result(runtime::Shelf::plans, target.device().info(),
+                    subject(solution.problem, target, effort == Effort::estimate),
                     {{"effort", effort}, {"plan", to_tree(solution)}});
 }
 

@@ -22,6 +22,8 @@ class Pass {
  public:
   virtual ~Pass() = default;
   virtual void run(const Arguments& arguments) const = 0;
+  // How much slower than the cost model thinks it has turned out, going by its compiled code.
+  virtual double handicap() const { return 1; }
 };
 
 // What the solvers need to know of a kind of hardware.
@@ -33,7 +35,7 @@ struct Traits {
   // parts apart.
   bool likes_planar_scratch = false;
   bool has_passes_of_any_rank = false;
-  int64_t cache_bytes = 0;  // Of a core, if it is worth keeping work inside it.
+  int64_t cache_bytes = 0;           // Of a core, if it is worth keeping work inside it.
   std::vector<Sharing> pipelines{};  // The launches that are worth trying for one.
 };
 
@@ -50,7 +52,9 @@ class Target {
   const Traits& traits() const { return traits_; }
   const tune::Model& model() const { return model_; }
 
-  virtual std::vector<Recipe> leaves(const Problem& problem) const = 0;
+  // Given some parameters, it may leave out the passes that have others.
+  virtual std::vector<Recipe> leaves(const Problem& problem,
+                                     std::span<const int64_t> wanted) const = 0;
   // What going through a problem in chunks costs beyond the chunks, which seem to be in cache.
   virtual Demand streaming(const Problem& problem, const Step& chunks) const = 0;
   // Fills in the scratch and the demand of a pipeline, which depend on its passes. False if they

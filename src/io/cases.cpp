@@ -39,7 +39,8 @@ Case parse_case(std::map<std::string, std::string> cells) {
 fft::Transform Case::transform() const {
   std::vector<int> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 1);
-  fft::Transform result{.shape = {batch}, .axes = axes, .precision = precision, .norm = fft::Norm::none};
+  fft::Transform result{
+      .shape = {batch}, .axes = axes, .precision = precision, .norm = fft::Norm::none};
   result.shape.insert(result.shape.end(), shape.begin(), shape.end());
   if (kind == "r2c") result.kind = fft::Kind::real_to_complex;
   if (kind == "c2r") {
@@ -48,7 +49,8 @@ fft::Transform Case::transform() const {
   }
   if (kind == "conv") {
     std::vector<std::int64_t> strides(result.shape.size());
-    std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1}, checked_multiply);
+    std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1},
+                        checked_multiply);
     result.spectrum = {true, strides};
   }
   return result;

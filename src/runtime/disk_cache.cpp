@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::uintmax_t kMebibyte = 1 << 20;
 constexpr std::uintmax_t kLargestEntry = 64 * kMebibyte;
+constexpr std::uintmax_t kDiskBlock = 4096;  // What even the smallest file takes.
 constexpr int kWritesBetweenTrims = 256;
 
 struct ShelfRules {
@@ -125,7 +126,7 @@ void cache_trim(Shelf shelf, std::uintmax_t bytes) {
   std::sort(entries.begin(), entries.end(), std::greater{});
   std::uintmax_t total = 0;
   for (const auto& [time, size, path] : entries) {
-    total += size;
+    total += std::max(size, kDiskBlock);
     if (total > bytes) fs::remove(path, error);
   }
 }

@@ -24,6 +24,8 @@ class Function {
   virtual ~Function() = default;
   virtual void launch(std::int64_t groups, std::span<const Argument> arguments,
                       void* stream) const = 0;
+  // What each thread keeps in memory for want of registers, where the device tells.
+  virtual int spilled_bytes() const { return 0; }
 };
 
 // Makes the users of one resource take turns, whichever streams they are on, without blocking the

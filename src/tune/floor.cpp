@@ -48,7 +48,8 @@ std::vector<runtime::Work> copies(const Device& device, DevicePointer to, Device
   const int threads = std::min(256, device.info().threads_per_group);
   for (const int each : {1, 4}) {
     if (pieces == 0) break;
-    ways.emplace_back([=, function = driver.compile(copy_kernel(threads, each, device.info().starts_kernels_early))](void* stream) {
+    ways.emplace_back([=, function = driver.compile(copy_kernel(
+                              threads, each, device.info().starts_kernels_early))](void* stream) {
       const std::array<runtime::Argument, 3> arguments{to, from, pieces};
       function->launch(ceil_div(pieces, int64_t{threads} * each), arguments, stream);
     });

@@ -116,7 +116,9 @@ DeviceInfo hopper_limits() {
           .local_bytes_per_group = 227 << 10,
           .local_bytes_per_unit = 228 << 10,
           .groups_per_cluster = 16,
-          .has_bulk_copies = true, .groups_may_wait = true, .starts_kernels_early = true};
+          .has_bulk_copies = true,
+          .groups_may_wait = true,
+          .starts_kernels_early = true};
 }
 
 DeviceInfo small_opencl_limits() {

@@ -31,7 +31,8 @@ class Cluster {
  public:
   Cluster(const codegen::Kernel& kernel, std::span<const Region> regions,
           std::span<const Word> scalars, std::int64_t number, News& news)
-      : kernel_(kernel), news_(news),
+      : kernel_(kernel),
+        news_(news),
         regions_(regions),
         scalars_(scalars),
         count_(kernel.shape.threads * kernel.shape.cluster),
@@ -188,7 +189,8 @@ class Cluster {
     Word counter = 0;
     std::memcpy(&counter, place, sizeof counter);
     if (i.op == Op::await) {
-      expect(counter >= operand(i, codegen::kData, t), "a group waits for one that may never start");
+      expect(counter >= operand(i, codegen::kData, t),
+             "a group waits for one that may never start");
       return merge(awaited_, news_[place]);
     }
     if (i.op == Op::draw) {

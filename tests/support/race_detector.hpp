@@ -20,7 +20,9 @@ struct Moment {
 
   bool comes_before(const Moment& now) const {
     if (cluster < 0) return true;
-    if (cluster != now.cluster) return now.heard != nullptr && cluster < std::ssize(*now.heard) && barriers < (*now.heard)[cluster];
+    if (cluster != now.cluster)
+      return now.heard != nullptr && cluster < std::ssize(*now.heard) &&
+             barriers < (*now.heard)[cluster];
     if (arrivals < now.waits) return true;
     return group == now.group && (thread == now.thread || barriers < now.barriers);
   }

@@ -45,7 +45,8 @@ class CpuTarget final : public Target {
                 .cache_bytes = device.info().local_bytes_per_unit},
                tune::fitted(default_model(), device.info())) {}
 
-  std::vector<Recipe> leaves(const Problem& problem) const override {
+  std::vector<Recipe> leaves(const Problem& problem,
+                             std::span<const int64_t> /*wanted*/) const override {
     if (problem.axes().size() > 1 || problem.length() > kLongestTile) return {};
     // Untangling needs all of its axis in the tile.
     if (problem.tangle && problem.tangle->weight.table.size != problem.length() + 1) return {};

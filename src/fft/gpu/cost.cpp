@@ -39,6 +39,12 @@ enum Amount : size_t {
   kPrefetches,
   kPipedBytes,
   kTickets,
+  kKeptShare,  // Of the cache, for what a pipeline has written and will read.
+  kRingShare,
+  kFactorShare,
+  kGathers,             // Accesses through a permutation.
+  kIdleOperations,      // Of warps that have no item in a stage, and may skip it.
+  kCriticalOperations,  // Of the busiest of a unit's four schedulers.
 };
 
 // Nanoseconds for one of each, or plain ratios.
@@ -73,6 +79,18 @@ enum Weight : size_t {
   kPerPipedByte,
   kPerTicket,
   kPipedRunShare,
+  kShareKept,  // Past which a pipeline starts to lose points from the cache.
+  kPerShareLost,
+  kRingWeight,
+  kClusterLaunch,
+  kPipedArithmetic,
+  kPerIdle,
+  kPerCritical,
+  kPerFetch,
+  kCodeKept,  // Operations that the instruction cache holds.
+  kPipedCodeSize,
+  kPerGather,
+  kFactorWeight,
 };
 
 constexpr int kSectorBytes = 32;
@@ -80,8 +98,9 @@ constexpr int kLineBytes = 128;
 constexpr double kRootOperations = 28;
 
 // Whether a port's runs start on sector boundaries, given that the array does.
-bool is_aligned(const Problem& problem, const Port& port, int64_t run_bytes) {
+bool is_aligned(const Problem& problem, const Tile& tile, const Port& port, int64_t run_bytes) {
   for (size_t d = 0; d < problem.rank(); ++d) {
+    if (d == tile.joined) continue;
     const int64_t pitch = port.pitch(d) * real_bytes(problem.precision);
     if (pitch >= run_bytes && pitch % kSectorBytes != 0) return false;
   }
@@ -95,7 +114,9 @@ double stored_share(const Problem& problem, const Port& port) {
     if (port.fold && bound.index.mapped != 0) continue;
     auto [low, high] = extent(bound.index, problem.dimensions);
     high += port.permutation ? bound.index.mapped * port.permutation->prime : 0;
-    if (high > 2) share = std::min(share, std::max(0.01, static_cast<double>(bound.limit - low) / static_cast<double>(high - low)));
+    if (high > 2)
+      share = std::min(share, std::max(0.01, static_cast<double>(bound.limit - low) /
+                                                 static_cast<double>(high - low)));
   }
   return share;
 }
@@ -142,14 +163,23 @@ class Counter {
       const double pairs = tile_.points / warp_ / (problem_.tangle->on_load ? 1 : 2);
       demand_[real_] += 10 * pairs;
       demand_[kGlobalAccesses] += pairs * rows_per_access();
-      demand_[kSingleOperations] += (tile_.cluster > 1 || problem_.axes().size() > 1 ? 20 : 6) * pairs;
+      demand_[kSingleOperations] +=
+          (tile_.cluster > 1 || problem_.axes().size() > 1 ? 20 : 6) * pairs;
       if (!problem_.tangle->on_load && tile_.cluster > 1) {
         demand_[kClusterBarriers] += 2 * halves();
         demand_[kRemoteBytes] += tile_.points * point_bytes_ / 2;
       }
     }
     for (size_t s = 0; s < stages.size(); ++s) {
+      const double before = demand_[real_];
       count_stage(stages[s]);
+      const double each = (demand_[real_] - before) / visits(stages[s]);
+      const double rounds =
+          static_cast<double>(ceil_div(tile_.items(stages[s]), schedule_.threads));
+      demand_[kIdleOperations] +=
+          each * (rounds * std::ceil(schedule_.threads / warp_) - visits(stages[s]));
+      demand_[kCriticalOperations] +=
+          each * std::ceil(visits(stages[s]) / 4) * (real_ == kDoubleOperations ? 2 : 1);
       if (s > 0) count_exchange(stages[s - 1], stages[s]);
     }
 
@@ -189,7 +219,10 @@ class Counter {
   void count_port(const Port& port, const Stage& stage, Domain domain, Amount runs) {
     const double share = stored_share(problem_, port);
     const double each = stored_bytes(problem_, port);
-    const double bytes = tile_.points * each * filled_ * share;
+    // Mirror images that lie in another tile are read twice.
+    const bool reads_twice = runs == kReadRuns && problem_.tangles_on_load() &&
+                             problem_.tangle->weight.table.size > problem_.length() + 1;
+    const double bytes = tile_.points * each * filled_ * share * (reads_twice ? 2 : 1);
     const int64_t tile_run = tile_.run(stage, port, domain, true) * static_cast<int64_t>(each);
     const double warp_run =
         std::min(warp_, static_cast<double>(tile_.run(stage, port, domain, false))) * each;
@@ -199,7 +232,7 @@ class Counter {
     const double pieces = warp_ * each / warp_run;
     demand_[home_of(problem_, device_)] += bytes;
     demand_[runs] += bytes / static_cast<double>(tile_run);
-    if (!is_aligned(problem_, port, tile_run)) {
+    if (!is_aligned(problem_, tile_, port, tile_run)) {
       demand_[kRaggedRuns] += bytes / static_cast<double>(tile_run);
     }
     // Every piece that a warp writes goes out as whole sectors.
@@ -210,7 +243,7 @@ class Counter {
     demand_[kSingleOperations] += accesses * (port.bounds.empty() ? 1 : 3);
     if (port.start) demand_[kGlobalAccesses] += visits(stage);
     if (port.permutation) {
-      demand_[kGlobalAccesses] += 2 * accesses;
+      demand_[kGathers] += accesses;
       demand_[kSingleOperations] += 8 * accesses;
       if (stage.action == Action::copy)
         demand_[kSharedAccesses] += 2 * accesses * rows_per_access();
@@ -257,10 +290,14 @@ class Counter {
     if (stage.action != Action::filter) return;
     count_factors(problem_.filter->taps.factors, stage, 1);
     if (const auto operand = spectrum_operand(problem_)) {
-      const double run = static_cast<double>(tile_.run(stage, *operand, Domain::frequency, false)) * point_bytes_;
+      const double run =
+          static_cast<double>(tile_.run(stage, *operand, Domain::frequency, false)) * point_bytes_;
       const double bytes = tile_.points * point_bytes_;
       demand_[kGlobalAccesses] += bytes / std::min<double>(run, kLineBytes) - bytes / kLineBytes;
-      demand_[kCachedBytes] += bytes * std::max(1.0, kSectorBytes / run) * std::min(1.0, static_cast<double>(extent(operand->address, problem_.dimensions).high) * point_bytes_ / 131072);
+      demand_[kCachedBytes] +=
+          bytes * std::max(1.0, kSectorBytes / run) *
+          std::min(1.0, static_cast<double>(extent(operand->address, problem_.dimensions).high) *
+                            point_bytes_ / 131072);
     }
   }
 
@@ -304,11 +341,15 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
         stage.line != kNoDigit && (&stage == &tile.stages.front() || &stage == &tile.stages.back());
     const int addresses =
         is_outer && points > radix && tile.digits.size() > tile.stages.size() ? 10 : 0;
-    most = std::max(most, words * (points + spare + (has_mirrors ? points / 4 : 0)) + addresses);
+    // A filter's factors arrive while all points are held.
+    const int factors =
+        stage.action == Action::filter || stage.action == Action::untangle ? points / 6 : 0;
+    most = std::max(
+        most, words * (points + spare + factors + (has_mirrors ? points / 4 : 0)) + addresses);
   }
   const bool computes_roots =
       !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
-  return most + 14 + 3 * words + (problem.filter ? 4 * words : 0) +
+  return most + 14 + 3 * words + (problem.filter ? 3 * words : 0) +
          (computes_roots ? 3 * words * words / 2 : 0);
 }
 
@@ -324,12 +365,16 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile
   return Counter(problem, schedule, tile, device).count();
 }
 
-Demand overflow(const Problem& problem, int64_t kept_bytes, const DeviceInfo& device) {
-  // What the cache holds for this shrinks from a third of its size to nothing at three quarters.
-  const double share = static_cast<double>(kept_bytes) / static_cast<double>(device.cache_bytes);
+Demand overflow(const Problem& problem, int64_t kept_bytes, int64_t ring_bytes,
+                const DeviceInfo& device) {
+  // The factors that all chunks share compete with them.
+  const int64_t factors = problem.filter ? problem.length() * complex_bytes(problem.precision) : 0;
+  const auto cache = static_cast<double>(device.cache_bytes);
   Demand demand{};
-  demand[kMemoryBytes] = std::clamp((share - 0.33) / 0.42, 0.0, 1.0) * 2 *
-                         static_cast<double>(problem.bytes()) / device.units;
+  demand[kKeptShare] = static_cast<double>(kept_bytes) / cache;
+  demand[kFactorShare] = static_cast<double>(factors) / cache;
+  demand[kRingShare] = static_cast<double>(ring_bytes) / cache;
+  demand[kMemoryBytes] = 2 * static_cast<double>(problem.bytes()) / device.units;
   return demand;
 }
 
@@ -338,12 +383,19 @@ double least_seconds(const Problem& problem, const DeviceInfo& device, std::span
                         stored_share(problem, problem.out) * stored_bytes(problem, problem.out)) *
                        static_cast<double>(problem.points()) * (problem.is_complex() ? 1 : 0.5);
   const Amount home = home_of(problem, device);
-  const double each = w[home == kMemoryBytes ? kPerMemoryByte : home == kPipedBytes ? kPerPipedByte : kPerCachedByte];
+  const double each = w[home == kMemoryBytes  ? kPerMemoryByte
+                        : home == kPipedBytes ? kPerPipedByte
+                                              : kPerCachedByte];
   return 1e-9 * (w[kLaunch] + std::max(w[kLatency], bytes * each / device.units));
 }
 
 double price(const Demand& d, std::span<const double> w) {
-  if (d[kGroupsPerUnit] == 0) return 1e-9 * d[kMemoryBytes] * w[kPerMemoryByte];
+  if (d[kGroupsPerUnit] == 0) {
+    const double excess = d[kKeptShare] + d[kRingShare] * w[kRingWeight] +
+                          d[kFactorShare] * w[kFactorWeight] - w[kShareKept];
+    return 1e-9 * d[kMemoryBytes] * w[kPerMemoryByte] *
+           std::clamp(excess * w[kPerShareLost], 0.0, 2.0);
+  }
   const double together = std::min(d[kResident], std::ceil(d[kGroupsPerUnit]));
   const double rounds = d[kGroupsPerUnit] / together;
   // The last wave is not full, and groups that started together drift apart.
@@ -359,59 +411,80 @@ double price(const Demand& d, std::span<const double> w) {
                    d[kRaggedRuns] * w[kPerRaggedRun]);
   // Long code does not stay in the instruction cache.
   const double arithmetic =
-      (d[kSingleOperations] * w[kPerSingle] + d[kDoubleOperations] * w[kPerDouble]) *
-      (1 + d[kCodeSize] * w[kPerCodeSize]);
-  const double accesses =
-      d[kSharedAccesses] * w[kPerSharedAccess] + d[kGlobalAccesses] * w[kPerGlobalAccess] +
-      d[kSpilledWords] * w[kPerSpilledWord] + d[kRemoteBytes] * w[kPerRemoteByte];
+      (d[kSingleOperations] * w[kPerSingle] + d[kDoubleOperations] * w[kPerDouble] +
+       d[kIdleOperations] * w[kPerIdle]) *
+      (1 + d[kCodeSize] * w[kPerCodeSize]) * (d[kTickets] > 0 ? w[kPipedArithmetic] : 1);
+  const double accesses = d[kSharedAccesses] * w[kPerSharedAccess] +
+                          d[kGlobalAccesses] * w[kPerGlobalAccess] + d[kGathers] * w[kPerGather] +
+                          d[kSpilledWords] * w[kPerSpilledWord] +
+                          d[kRemoteBytes] * w[kPerRemoteByte];
+  // What does not stay is fetched again for each group, however few its warps are.
+  const double excess =
+      std::pow(d[kCodeSize] * (d[kTickets] > 0 ? w[kPipedCodeSize] : 1) / w[kCodeKept], 2);
+  const double fetching = d[kCodeSize] * w[kPerFetch] * excess / (1 + excess);
   const double alone =
-      w[kLatency] + d[kBarriers] * w[kPerBarrier] + d[kClusterBarriers] * w[kPerClusterBarrier] +
-      d[kTickets] * w[kPerTicket] + (d[kMemoryBytes] + d[kCachedBytes] + d[kPipedBytes]) * w[kPerByteAlone] *
+      w[kLatency] + d[kCriticalOperations] * w[kPerCritical] + d[kBarriers] * w[kPerBarrier] +
+      d[kClusterBarriers] * w[kPerClusterBarrier] + d[kTickets] * w[kPerTicket] +
+      (d[kMemoryBytes] + d[kCachedBytes] + d[kPipedBytes]) * w[kPerByteAlone] *
           (1 + d[kCrowding] * w[kPerCrowding]) * (d[kPrefetches] > 0 ? w[kPrefetchedShare] : 1) +
       (arithmetic + accesses) * w[kSerialShare] * (1 + w[kWarpsToFill] / d[kWarps]);
   const double lost = 1 + d[kClusterSpan] * w[kPerClusterSpan];
   const double power = 1 + w[kOverlap];
   double sum = 0;
-  for (const double pipe : {memory * d[kGroupsPerUnit] / waves, arithmetic * together * lost,
-                            accesses * together * lost, w[kPerGroup] * together, alone * lost}) {
+  for (const double pipe :
+       {memory * d[kGroupsPerUnit] / waves, arithmetic * together * lost,
+        accesses * together * lost, (w[kPerGroup] + fetching) * together, alone * lost}) {
     sum += std::pow(pipe, power);
   }
-  return 1e-9 * (w[kLaunch] + waves * std::pow(sum, 1 / power));
+  return 1e-9 * (w[kLaunch] + (d[kClusterSpan] > 0 ? w[kClusterLaunch] : 0) +
+                 waves * std::pow(sum, 1 / power));
 }
 
 // Fitted to an H100.
 tune::Model default_model() {
   return tune::Model::from("fft gpu", {
-                                          {"launch", 1.25e+03},
-                                          {"latency", 55.6},
-                                          {"memory byte", 0.0439},
-                                          {"cached byte", 0.0148},
-                                          {"byte alone", 0.0111},
-                                          {"read run", 0.46},
-                                          {"write run", 0.0668},
-                                          {"ragged run", 0.0718},
-                                          {"single operation", 0.126},
-                                          {"double operation", 0.242},
-                                          {"shared access", 0.112},
-                                          {"global access", 0.971},
-                                          {"barrier", 75.1},
-                                          {"remote byte", 0.0424},
-                                          {"cluster barrier", 604},
-                                          {"cluster span", 0.0601},
-                                          {"spilled word", 0.258},
-                                          {"crowding", 3.27},
-                                          {"code size", 0.000115},
-                                          {"group", 93.9},
-                                          {"serial share", 0.572},
-                                          {"warps to fill", 1.05},
-                                          {"overlap", 2.1},
-                                          {"prefetched share", 0.103},
-                                          {"prefetch", 0.00562},
-                                          {"warps for memory", 0.319},
-                                          {"spilled word in memory", 0.109},
-{"piped byte", 0.029},
-{"ticket", 900},
-{"piped run share", 0.5},
+                                          {"launch", 961},
+                                          {"latency", 17.9},
+                                          {"memory byte", 0.0423},
+                                          {"cached byte", 0.000853},
+                                          {"byte alone", 0.00413},
+                                          {"read run", 0.38},
+                                          {"write run", 0.0982},
+                                          {"ragged run", 1.08},
+                                          {"single operation", 0.122},
+                                          {"double operation", 0.247},
+                                          {"shared access", 0.113},
+                                          {"global access", 0.99},
+                                          {"barrier", 42.3},
+                                          {"remote byte", 0.0314},
+                                          {"cluster barrier", 754},
+                                          {"cluster span", 0.0744},
+                                          {"spilled word", 0.368},
+                                          {"crowding", 5.57},
+                                          {"code size", 4.02e-05},
+                                          {"group", 107},
+                                          {"serial share", 0.374},
+                                          {"warps to fill", 4.03},
+                                          {"overlap", 1.65},
+                                          {"prefetched share", 0.0241},
+                                          {"prefetch", 0.00116},
+                                          {"warps for memory", 0.166},
+                                          {"spilled word in memory", 0.0315},
+                                          {"piped byte", 0.0254},
+                                          {"ticket", 1.75e+03},
+                                          {"piped run share", 1.22},
+                                          {"share kept", 0.368},
+                                          {"share lost", 1.32},
+                                          {"ring weight", 0.814},
+                                          {"cluster launch", 470},
+                                          {"piped arithmetic", 0.897},
+                                          {"idle operation", 0.16},
+                                          {"critical operation", 0.197},
+                                          {"fetch", 1.08},
+                                          {"code kept", 1.25e+04},
+                                          {"piped code size", 10.4},
+                                          {"gather", 3.85},
+                                          {"factor weight", 0.21},
                                       });
 }
 

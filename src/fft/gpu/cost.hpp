@@ -18,7 +18,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, const Tile
                     const DeviceInfo& device);
 
 // The trips to memory that a pipeline takes after all, if it keeps this much between its passes.
-Demand overflow(const Problem& problem, int64_t kept_bytes, const DeviceInfo& device);
+Demand overflow(const Problem& problem, int64_t kept_bytes, int64_t ring_bytes,
+                const DeviceInfo& device);
 
 // The time of one launch that moves a problem's points and does nothing else.
 double least_seconds(const Problem& problem, const DeviceInfo& device,

@@ -82,7 +82,9 @@ Complex Hooks::load(const Port& port, Role role, const Line& line, int i, Value 
   const Place real = parameters_.locate(role, port.element, place(port, line, i, 0, permuted));
   const Value zero = builder_.constant(parameters_.type(), 0);
   if (port.parts() == 1) return {builder_.load(real, 1)[0], zero};
-  Place imaginary = port.form == Form::packed ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted)) : real;
+  Place imaginary = port.form == Form::packed
+                        ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted))
+                        : real;
   if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id) return load_complex(real);
   if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
   return {builder_.load(real, 1)[0], builder_.load(imaginary, 1)[0]};
@@ -101,7 +103,9 @@ void Hooks::store(const Port& port, Role role, const Line& line, int i, Complex 
   }
   const Place real = parameters_.locate(role, port.element, place(port, line, i, 0, permuted));
   if (port.parts() == 1) return builder_.store(real, std::array{value.re});
-  Place imaginary = port.form == Form::packed ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted)) : real;
+  Place imaginary = port.form == Form::packed
+                        ? parameters_.locate(role, port.element, place(port, line, i, 1, permuted))
+                        : real;
   if (moves_in_pairs(port) && imaginary.guard.id == real.guard.id)
     return store_complex(real, value);
   if (port.form != Form::packed) imaginary.index = real.index + port.address.part;
@@ -200,7 +204,8 @@ void Hooks::multiply_points(const Port& port, const Line& line, std::vector<Comp
   for (Complex& value : values) value = value * static_cast<long double>(port.factors.scale);
 }
 
-void Hooks::conjugate_way_back(const Port& port, const Line& line, std::vector<Complex>& values) const {
+void Hooks::conjugate_way_back(const Port& port, const Line& line,
+                               std::vector<Complex>& values) const {
   if (!port.fold || !port.fold->conjugates) return;
   for (int i = 0; i < line.count; ++i) {
     const Value back = evaluate(port.fold->back, line.point(i));
@@ -268,7 +273,8 @@ void Hooks::before_store(const Port& port, const Line& line, std::vector<Complex
 Line Hooks::middle(Line point) const {
   point.exists = both(point.exists, equal(evaluate(problem_.tangle->weight.index, point.start), 0));
   for (const size_t axis : problem_.axes()) {
-    if (problem_.tangle->runs_along(axis)) point.start[axis] = builder_.integer(problem_.dimensions[axis].size / 2);
+    if (problem_.tangle->runs_along(axis))
+      point.start[axis] = builder_.integer(problem_.dimensions[axis].size / 2);
   }
   return point;
 }
@@ -290,11 +296,13 @@ void Hooks::untangle_and_store(const Line& point, const std::vector<Complex>& va
   };
   const int64_t m = tangle.weight.table.size - 1;
   const Value k = evaluate(tangle.weight.index, point.start);
-  const auto [near, far] = untangle(values[0], values[1], looked_up(tangle.weight, {}, point, 0, false));
+  const auto [near, far] =
+      untangle(values[0], values[1], looked_up(tangle.weight, {}, point, 0, false));
   put(problem_.out, point, k < m / 2 + 1, near);
   put(tangle.mirror, reflected(point, false), k < (m + 1) / 2, far);
   // The weight in the middle is 1 or 0.
-  if (values.size() > 2) put(problem_.out, middle(point), {}, problem_.backward ? values[2] : conj(values[2]));
+  if (values.size() > 2)
+    put(problem_.out, middle(point), {}, problem_.backward ? values[2] : conj(values[2]));
 }
 
 void Hooks::filter(const Line& line, Value is_active, std::vector<Complex>& values) {

@@ -32,7 +32,8 @@ class TileEmitter {
         shared_bytes_(shared_budget(device, schedule.resident)),
         parameters_(parameters),
         builder_(parameters.builder()),
-        hooks_(parameters, problem, assignment.starts.present() ? assignment.starts : builder_.integer(0)),
+        hooks_(parameters, problem,
+               assignment.starts.present() ? assignment.starts : builder_.integer(0)),
         rank_(builder_.group_index() % tile_.cluster),
         origin_(problem.rank(), builder_.integer(0)),
         limits_(problem.rank()) {
@@ -87,19 +88,21 @@ class TileEmitter {
   // argument, so that one kernel serves any number of transforms.
   void locate(Value rest, bool among_chunks) {
     const auto is_counted = [&](size_t d) {
-      return !problem_.dimensions[d].transformed && problem_.dimensions[d].counts_chunks == among_chunks;
+      return d != tile_.joined && !problem_.dimensions[d].transformed &&
+             problem_.dimensions[d].counts_chunks == among_chunks;
     };
     size_t slowest = 0;
     while (slowest < problem_.rank() && !is_counted(slowest)) ++slowest;
     for (size_t d = problem_.rank(); d-- > slowest;) {
       if (!is_counted(d)) continue;
-      const int64_t size = problem_.dimensions[d].size;
+      const int64_t size = tile_.span(problem_, d);
       const int64_t extent = tile_.extents[d];
       const int64_t tiles = ceil_div(size, extent);
       if (d == slowest && problem_.is_piped()) {
         origin_[d] = rest * extent;
         if (size % extent != 0) limits_[d] = builder_.integer(size);
-      } else if (d == slowest && !problem_.hooks_depend_on(d)) {
+      } else if (d == slowest && !problem_.hooks_depend_on(d) &&
+                 size == problem_.dimensions[d].size) {
         origin_[d] = rest * extent;
         count_ = parameters_.scalar("count", size, {.low = 1});
         if (extent > 1) limits_[d] = count_;
@@ -166,6 +169,12 @@ class TileEmitter {
     }
     for (size_t d = 0; d < problem_.rank(); ++d) {
       if (limits_[d].present()) result.exists = both(result.exists, result.start[d] < limits_[d]);
+    }
+    if (tile_.joined) {
+      Value& fast = result.start[*tile_.joined + 1];
+      const int64_t size = problem_.dimensions[*tile_.joined + 1].size;
+      result.start[*tile_.joined] = fast / size;
+      fast = fast % size;
     }
     if (stage.line != kNoDigit) {
       result.dimension = tile_.digits[stage.line].dimension;
@@ -305,7 +314,8 @@ class TileEmitter {
         for (int i = 0; i < std::ssize(places); ++i) places[i] = place(reader, item, i);
         if (reader.action == Action::untangle) {
           const bool lacks_middle = tile_.digits[reader.halved].size % 2 == 0;
-          for (const Line& image : hooks_.images(line(reader, item, Domain::frequency), lacks_middle)) {
+          for (const Line& image :
+               hooks_.images(line(reader, item, Domain::frequency), lacks_middle)) {
             places.push_back(place(reader, moved_to(image.start, item), 0, true));
             places.back().guard = image.exists;
           }
@@ -341,9 +351,11 @@ class TileEmitter {
 GeneratedKernel generate(const Problem& problem, const Schedule& schedule,
                          const DeviceInfo& device) {
   GeneratedKernel result;
-  Builder builder("fft", {schedule.threads, schedule.cluster, schedule.resident, 0, device.starts_kernels_early});
+  Builder builder("fft", {schedule.threads, schedule.cluster, schedule.resident, 0,
+                          device.starts_kernels_early});
   Parameters parameters(builder, problem.precision, result);
-  TileEmitter emitter(problem, schedule, device, parameters, {.tile = builder.group_index() / schedule.cluster});
+  TileEmitter emitter(problem, schedule, device, parameters,
+                      {.tile = builder.group_index() / schedule.cluster});
   emitter.emit();
   result.groups = emitter.groups();
   result.kernel = builder.finish();
@@ -356,7 +368,8 @@ void emit_tile(const Problem& problem, const Schedule& schedule, const DeviceInf
 }
 
 codegen::LaunchShape launch_shape(const Sharing& sharing, const DeviceInfo& device) {
-  return {.threads = sharing.threads, .resident_groups = sharing.resident,
+  return {.threads = sharing.threads,
+          .resident_groups = sharing.resident,
           .starts_early = device.starts_kernels_early && !sharing.is_piped};
 }
 

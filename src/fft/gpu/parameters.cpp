@@ -8,19 +8,33 @@ namespace undula::fft::gpu {
 
 codegen::MemoryRef Parameters::memory(Role role, Element element) {
   using codegen::Space;
-  constexpr std::array kNames{
-      "input_multiplier", "output_multiplier", "spectrum",  "starts",          "in",      "out",
-      "bypass_in",        "bypass_out",        "constants", "constants_again", "integers", "workspace", "counters"};
+  constexpr std::array kNames{"input_multiplier",
+                              "output_multiplier",
+                              "spectrum",
+                              "starts",
+                              "in",
+                              "out",
+                              "bypass_in",
+                              "bypass_out",
+                              "constants",
+                              "constants_again",
+                              "integers",
+                              "workspace",
+                              "counters"};
   const Binding binding = redirected_.contains(role) ? redirected_[role].first : Binding{role};
   const auto [entry, is_new] = memories_.try_emplace(binding);
   if (is_new) {
     // The caller's operands are no tables: the kernel before may still be writing them when this
     // one starts, and a compiler is free to read a table at once.
-    const bool is_table = role == Role::starts || (role >= Role::constants && role <= Role::integers);
-    const bool is_integer = role == Role::starts || role == Role::integers || role == Role::counters;
+    const bool is_table =
+        role == Role::starts || (role >= Role::constants && role <= Role::integers);
+    const bool is_integer =
+        role == Role::starts || role == Role::integers || role == Role::counters;
     entry->second = builder_.memory(
         fmt::format("{}{}", kNames.at(static_cast<size_t>(binding.role)), result_.bindings.size()),
-        is_table ? Space::table : binding.is_streamed ? Space::streamed : Space::global,
+        is_table              ? Space::table
+        : binding.is_streamed ? Space::streamed
+                              : Space::global,
         is_integer ? codegen::Type::integer : type_, element);
     result_.bindings.push_back(binding);
   }

@@ -58,7 +58,9 @@ class Parameters {
   // Gives a place its memory, and moves it along as far as its role is moved.
   codegen::Place locate(Role role, Element element, codegen::Place place);
   // From now on, one of a pass's arrays is this one of the kernel's, `shift` numbers further on.
-  void redirect(Role role, const Binding& binding, Value shift = {}) { redirected_[role] = {binding, shift}; }
+  void redirect(Role role, const Binding& binding, Value shift = {}) {
+    redirected_[role] = {binding, shift};
+  }
   Value scalar(const std::string& name, int64_t value, codegen::Range range);
 
   // These return where the new entries start in their table. Constants count in real numbers.

@@ -20,8 +20,8 @@ class KernelPass final : public Pass {
       : function_(device.driver().compile(generated.kernel)),
         groups_(generated.groups),
         bindings_(generated.bindings),
- counter_bytes_(generated.counter_bytes),
- driver_(device.driver()),
+        counter_bytes_(generated.counter_bytes),
+        driver_(device.driver()),
         scalars_(generated.scalars),
         constants_(device, all_constants(generated, precision)),
         integers_(device, std::as_bytes(std::span(generated.integers))) {}
@@ -33,17 +33,23 @@ class KernelPass final : public Pass {
                              given.bypass_out,
                              constants_.pointer(),
                              constants_.pointer(),
-                             integers_.pointer(), given.workspace, given.workspace};
+                             integers_.pointer(),
+                             given.workspace,
+                             given.workspace};
     std::array<runtime::Argument, runtime::kMaxArguments> arguments;
     size_t count = 0;
     for (const Binding& binding : bindings_) {
       const auto number = static_cast<size_t>(binding.role);
-      arguments.at(count++) = (number < kSlots ? given.operands[number] : from_in[number - kSlots]) + binding.offset;
+      arguments.at(count++) =
+          (number < kSlots ? given.operands[number] : from_in[number - kSlots]) + binding.offset;
     }
     for (const int64_t scalar : scalars_) arguments.at(count++) = scalar;
     if (counter_bytes_ > 0) driver_.clear(given.workspace, counter_bytes_, given.stream);
     function_->launch(groups_, std::span(arguments).first(count), given.stream);
   }
+
+  // On an H100, each spilled register costs about 0.6% of the time.
+  double handicap() const override { return 1 + 0.0015 * function_->spilled_bytes(); }
 
  private:
   std::shared_ptr<const runtime::Function> function_;

@@ -13,7 +13,6 @@ namespace undula::fft::gpu {
 namespace {
 
 constexpr size_t kMostPasses = 5;
-int X(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; } //TEMP
 
 // Stand-ins for the kernel's arrays, by which a pass's arrays are traced back to them.
 constexpr std::array kArrays{Role::in, Role::out, Role::workspace};
@@ -35,16 +34,22 @@ void collect(const Solution& solution, const Arguments& arrays, std::vector<Stat
 // Which ticket does what. The passes take turns, each as often as it has tiles in a chunk.
 struct Timetable {
   Timetable(const Solution& passes, const DeviceInfo& device)
-      : chunks(passes.problem.chunks()), slot_bytes(round_up(passes.workspace_bytes, kWorkspaceAlignment)) {
-    collect(passes, {DevicePointer(&kArrays[0]), DevicePointer(&kArrays[1]), DevicePointer(&kArrays[2])}, stations);
+      : chunks(passes.problem.chunks()),
+        slot_bytes(round_up(passes.workspace_bytes, kWorkspaceAlignment)) {
+    collect(passes,
+            {DevicePointer(&kArrays[0]), DevicePointer(&kArrays[1]), DevicePointer(&kArrays[2])},
+            stations);
     for (Station& station : stations) {
       const Solution& leaf = *station.leaf;
-      station.tiles = Tile::make(leaf.problem, Schedule::decode(leaf.recipe.parameters)).value().count(leaf.problem) / chunks;
+      station.tiles = Tile::make(leaf.problem, Schedule::decode(leaf.recipe.parameters))
+                          .value()
+                          .count(leaf.problem) /
+                      chunks;
       period += station.tiles;
     }
     // A group should find that what it needs is done, so it comes as many tickets later as there
     // are groups running.
-    const int64_t running = int64_t{device.units} * passes.problem.sharing.value().resident * X("X_LAG", 100) / 100;
+    const int64_t running = int64_t{device.units} * passes.problem.sharing.value().resident;
     int64_t ticket = 0;
     for (size_t pass = 0; pass < stations.size(); ++pass) {
       Station& station = stations[pass];
@@ -53,7 +58,10 @@ struct Timetable {
       while (turns(pass, ticket) < station.lag + station.tiles) ++ticket;
     }
     lifetime = ticket;
-    if (slot_bytes > 0) slots = ceil_div(ticket + running * X("X_SLOT", 100) / 100, period);
+    if (slot_bytes == 0) return;
+    // The same goes for a slot's last chunk, as long as the ring does not crowd the cache.
+    slots = std::clamp(2 * device.cache_bytes / 5 / slot_bytes,
+                       ceil_div(ticket + running / 3, period), ceil_div(ticket + running, period));
   }
 
   // How many of the tickets before this one go to a pass (Bresenham, 1965).
@@ -62,7 +70,8 @@ struct Timetable {
     int64_t left = period;
     for (size_t earlier = 0; earlier < pass; left -= stations[earlier++].tiles) {
       const Integer rest = ticket - ticket * stations[earlier].tiles / left;
-      if constexpr (std::is_same_v<Integer, Value>) rest.builder->narrow(rest, {0, ticket.range().high});
+      if constexpr (std::is_same_v<Integer, Value>)
+        rest.builder->narrow(rest, {0, ticket.range().high});
       ticket = rest;
     }
     return ticket * stations[pass].tiles / left;
@@ -70,7 +79,9 @@ struct Timetable {
 
   int64_t tickets() const { return (chunks - 1) * period + lifetime; }
   // One for the tickets, then one for each pass over each chunk.
-  int64_t counter_bytes() const { return round_up(8 * (1 + chunks * std::ssize(stations)), kWorkspaceAlignment); }
+  int64_t counter_bytes() const {
+    return round_up(8 * (1 + chunks * std::ssize(stations)), kWorkspaceAlignment);
+  }
 
   std::vector<Station> stations;
   int64_t chunks;
@@ -88,12 +99,16 @@ struct Turn {
 class PipelineEmitter {
  public:
   PipelineEmitter(const Timetable& table, const DeviceInfo& device, Parameters& parameters)
-      : table_(table), device_(device), parameters_(parameters), builder_(parameters.builder()),
+      : table_(table),
+        device_(device),
+        parameters_(parameters),
+        builder_(parameters.builder()),
         chunks_(parameters.scalar("chunks", table.chunks, {1, kMostTickets})),
         counters_(parameters.memory(Role::counters)) {}
 
   void emit() {
-    const codegen::Place notice{builder_.shared_memory(codegen::Type::integer, 1), builder_.integer(0)};
+    const codegen::Place notice{builder_.shared_memory(codegen::Type::integer, 1),
+                                builder_.integer(0)};
     const Value leads = equal(builder_.thread_index(), 0);
     const size_t last = table_.stations.size() - 1;
     builder_.branch(leads, [&] {
@@ -148,10 +163,11 @@ class PipelineEmitter {
       const Role actual = *static_cast<const Role*>(array.memory);
       if (actual != Role::workspace) return parameters_.redirect(role, {actual, 0, is_last_use});
       const int64_t slot = table_.slot_bytes / codegen::size_of(parameters_.type());
-      parameters_.redirect(role, {actual, table_.counter_bytes() + array.offset}, turn.chunk % table_.slots * slot);
+      parameters_.redirect(role, {actual, table_.counter_bytes() + array.offset},
+                           turn.chunk % table_.slots * slot);
     };
-    bind(Role::in, arrays.in, pass == 0 && (X("X_STREAM", 3) & 1));
-    bind(Role::out, arrays.out, pass + 1 == table_.stations.size() && (X("X_STREAM", 3) & 2));
+    bind(Role::in, arrays.in, pass == 0);
+    bind(Role::out, arrays.out, pass + 1 == table_.stations.size());
     bind(Role::bypass_in, arrays.bypass_in, false);
     bind(Role::bypass_out, arrays.bypass_out, false);
     emit_tile(leaf->problem, Schedule::decode(leaf->recipe.parameters), device_, parameters_,
@@ -171,8 +187,17 @@ class PipelineEmitter {
 std::vector<Sharing> pipeline_launches(const DeviceInfo& device) {
   if (!device.groups_may_wait) return {};
   std::vector<Sharing> launches;
-  for (const auto& [threads, resident] : {std::pair{256, 2}, {256, 3}, {256, 4}, {128, 4}, {128, 6}, {320, 2}, {512, 1}, {512, 2}}) {
-    if (threads * resident <= device.threads_per_unit) launches.push_back({threads, resident, true});
+  for (const auto& [threads, resident] : {std::pair{256, 2},
+                                          {256, 3},
+                                          {256, 4},
+                                          {128, 4},
+                                          {128, 6},
+                                          {320, 2},
+                                          {384, 1},
+                                          {512, 1},
+                                          {512, 2}}) {
+    if (threads * resident <= device.threads_per_unit)
+      launches.push_back({threads, resident, true});
   }
   return launches;
 }
@@ -183,7 +208,9 @@ bool lay_pipeline(Recipe& recipe, const Solution& passes, const DeviceInfo& devi
   recipe.scratch_bytes = table.counter_bytes() + table.slots * table.slot_bytes;
   // Chunks are written at the start of their lifetime, and read at its end.
   const int64_t chunk_bytes = std::max(table.slot_bytes, passes.problem.bytes() / table.chunks);
-  recipe.demand = overflow(passes.problem, chunk_bytes * (table.lifetime - table.period) / table.period, device);
+  recipe.demand =
+      overflow(passes.problem, chunk_bytes * (table.lifetime - table.period) / table.period,
+               table.slots * table.slot_bytes, device);
   return true;
 }
 

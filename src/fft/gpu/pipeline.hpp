@@ -4,8 +4,8 @@
 #include "fft/target.hpp"
 
 // Several passes in one kernel. A group draws a ticket, which names a pass, a chunk and a tile, and
-// waits until the pass before has finished that chunk. It only ever waits for earlier tickets, whose
-// groups are running or done, so no order of starting groups and no other work can stall it.
+// waits until the pass before has finished that chunk. It only ever waits for earlier tickets,
+// whose groups are running or done, so no order of starting groups and no other work can stall it.
 namespace undula::fft::gpu {
 
 // Empty if groups may not wait for one another.

@@ -13,17 +13,16 @@ namespace {
 
 // A record is a member's number, a count, the bytes of one transform, and that many starts.
 constexpr int kHeader = 3;
-int X(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; } //TEMP
-constexpr int kShortestFetched = 32;
+constexpr int kShortestFetched = 32;  // Bytes.
 constexpr int kRecordBytesFetched = 160;
-const int64_t kGroupsAhead = X("X_AHEAD", 256);
+constexpr int64_t kGroupsAhead = 200;
 
-// Groups of 128 threads with 96 registers each.
-Sharing common_shape(const DeviceInfo& device) {
-  const int threads = std::min(X("X_T", 128), device.threads_per_group);
-  const int by_memory = static_cast<int>(std::max<int64_t>(1, device.local_bytes_per_unit / 8192));
-  return {.threads = threads,
-          .resident = std::clamp(device.registers_per_unit / (X("X_R", 96) * threads), 1, by_memory)};
+// Many threads with few points each hide the wait for a record, and keep the code short.
+Sharing common_shape(const DeviceInfo& device, Precision precision) {
+  const int threads = std::min(256, device.threads_per_group);
+  const int registers = precision == Precision::float32 ? 48 : 80;
+  const int by_memory = static_cast<int>(std::max<int64_t>(1, device.local_bytes_per_unit / 16384));
+  return {threads, std::clamp(device.registers_per_unit / (registers * threads), 1, by_memory)};
 }
 
 class RaggedPass final : public Pass {
@@ -46,7 +45,7 @@ class RaggedPass final : public Pass {
 
 SolutionPtr shareable_pass(Problem listed, const Target& target) {
   const DeviceInfo& device = target.device().info();
-  listed.sharing = common_shape(device);
+  listed.sharing = common_shape(device, listed.precision);
   // The problem itself, or the convolutions that Rader and Bluestein make of it.
   std::vector<Problem> problems{listed};
   for (const Recipe& recipe : recipes_for(listed, target)) {
@@ -75,7 +74,8 @@ std::unique_ptr<Pass> make_ragged_pass(const std::vector<RaggedMember>& members,
   const Precision precision = members.front().pass->problem.precision;
 
   GeneratedKernel generated;
-  codegen::Builder builder("ragged", launch_shape(common_shape(device.info()), device.info()));
+  codegen::Builder builder("ragged",
+                           launch_shape(common_shape(device.info(), precision), device.info()));
   Parameters parameters(builder, precision, generated);
   const Value record = builder.group_index() * record_size;
   const codegen::MemoryRef list = parameters.memory(Role::starts);
@@ -83,15 +83,17 @@ std::unique_ptr<Pass> make_ragged_pass(const std::vector<RaggedMember>& members,
   const Value which = field(record);
   const Value count = field(record + 1);
   // A group would otherwise wait for memory twice over: for its record, then for its points.
-  if (device.info().has_bulk_copies && kGroupsAhead > 0) {
+  if (device.info().has_bulk_copies) {
     const Value lane = builder.thread_index();
     builder.branch(lane < most_lanes, [&] {
       const Value later = record + kGroupsAhead * record_size;
       const Value start = builder.load({list, later + kHeader + lane}, 1)[0];
       const Value bytes = field(later + 2);
       const Value is_long = builder.integer(kShortestFetched) < bytes;
-      builder.prefetch({parameters.memory(Role::in), start, both(lane < field(later + 1), is_long)}, bytes);
-      builder.prefetch({list, later + kGroupsAhead * record_size, equal(lane, 0)}, builder.integer(kRecordBytesFetched));
+      builder.prefetch({parameters.memory(Role::in), start, both(lane < field(later + 1), is_long)},
+                       bytes);
+      builder.prefetch({list, later + kGroupsAhead * record_size, equal(lane, 0)},
+                       builder.integer(kRecordBytesFetched));
     });
   }
   std::vector<int64_t> records;
@@ -99,12 +101,13 @@ std::unique_ptr<Pass> make_ragged_pass(const std::vector<RaggedMember>& members,
   for (size_t i = members.size(); i-- > 0;) {
     builder.branch(equal(which, i), [&] {
       emit_tile(members[i].pass->problem, schedules[i], device.info(), parameters,
-                       {.count = count, .starts = record + kHeader});
+                {.count = count, .starts = record + kHeader});
     });
     const auto& starts = members[i].starts;
     for (int64_t first = 0; first < std::ssize(starts); first += schedules[i].lanes) {
       const int64_t taken = std::min<int64_t>(schedules[i].lanes, std::ssize(starts) - first);
-      records.insert(records.end(), {static_cast<int64_t>(i), taken, members[i].length * complex_bytes(precision)});
+      records.insert(records.end(), {static_cast<int64_t>(i), taken,
+                                     members[i].length * complex_bytes(precision)});
       records.insert(records.end(), starts.begin() + first, starts.begin() + first + taken);
       records.resize(++generated.groups * record_size);
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace undula::fft::gpu {
 namespace {
 
@@ -40,6 +42,13 @@ Schedule Schedule::decode(const std::vector<int64_t>& parameters) {
         {static_cast<size_t>(parameters[next]), static_cast<int>(parameters[next + 1])});
   }
   return schedule;
+}
+
+bool Schedule::has_butterflies_of(std::span<const int64_t> parameters) const {
+  const auto own = encode();
+  const size_t count = 2 * butterflies.size();
+  return own.size() == parameters.size() &&
+         std::ranges::equal(std::span(own).last(count), parameters.last(count));
 }
 
 std::string Schedule::describe() const {

@@ -30,6 +30,7 @@ struct Schedule {
 
   std::vector<int64_t> encode() const;
   static Schedule decode(const std::vector<int64_t>& parameters);
+  bool has_butterflies_of(std::span<const int64_t> parameters) const;
   std::string describe() const;
 };
 

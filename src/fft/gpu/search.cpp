@@ -64,29 +64,33 @@ class Search {
         device_(device),
         shape_(problem.sharing),
         point_bytes_(complex_bytes(problem.precision)),
-        // Five eighths of the registers can hold points.
-        most_bytes_(std::min(int64_t{device.registers_per_unit} * 4 * 5 / 8 / (shape_ ? shape_->resident : 1),
-                             2 * device.local_bytes_per_group)) {}
+        // Eleven sixteenths of the registers can hold points.
+        most_bytes_(std::min(
+            int64_t{device.registers_per_unit} * 4 * 11 / 16 / (shape_ ? shape_->resident : 1),
+            2 * device.local_bytes_per_group)) {}
 
-  std::vector<Recipe> run() {
+  std::vector<Recipe> run(std::span<const int64_t> wanted) {
     const int64_t bytes = problem_.length() * point_bytes_;
     if (bytes > most_bytes_ * (shape_ ? 1 : device_.groups_per_cluster)) return {};
     const int64_t batch = problem_.points() / problem_.length() / problem_.chunks();
     const auto operand = spectrum_operand(problem_);
     const size_t fastest = problem_.rank() - 1;
     const bool strided = problem_.rank() > 0 && (!problem_.dimensions.back().transformed ||
-                                                 problem_.out.pitch(fastest) > 4 || (operand && operand->pitch(fastest) > 4));
+                                                 problem_.out.pitch(fastest) > 4 ||
+                                                 (operand && operand->pitch(fastest) > 4));
     for (const Sequence& butterflies : sequences(problem_)) {
+      if (!wanted.empty() && !Schedule{butterflies}.has_butterflies_of(wanted)) continue;
       for (int lanes = 1; lanes <= kMostLanes && lanes < 2 * batch; lanes *= 2) {
         const int64_t tile_bytes = bytes * lanes;
         // Lanes are there to fill a group, and to make runs long where the transforms are strided.
         if (problem_.is_piped() && 5 * tile_bytes < most_bytes_ && lanes < batch) continue;
-        if (lanes > 1 && !problem_.is_piped() && tile_bytes > 32768 && (!strided || lanes * point_bytes_ > 512)) break;
+        if (lanes > 1 && !problem_.is_piped() && tile_bytes > 32768 &&
+            (!strided || lanes * point_bytes_ > 512))
+          break;
         if (tile_bytes < 2048 && 2 * lanes <= kMostLanes && lanes * 4096 < batch) continue;
         schedule_ = {.butterflies = butterflies, .lanes = lanes};
         if (tile_bytes <= most_bytes_) try_staging();
-        if ((!strided || lanes * point_bytes_ <= 128) && !shape_)
-          try_clusters(tile_bytes);
+        if ((!strided || lanes * point_bytes_ <= 128) && !shape_) try_clusters(tile_bytes);
       }
     }
     return std::move(recipes_);
@@ -169,7 +173,8 @@ class Search {
     for (const bool in_halves : {false, true}) {
       schedule_.in_halves = in_halves;
       const int64_t shared = shared_bytes(tile);
-      if (shared <= shared_budget(device_, shape.resident) && crowding(device_, shared, shape.resident) < 1) {
+      if (shared <= shared_budget(device_, shape.resident) &&
+          crowding(device_, shared, shape.resident) < 1) {
         return offer(tile, false);
       }
     }
@@ -215,9 +220,15 @@ class Search {
 
   void offer(const Tile& tile, bool prefetch) {
     schedule_.prefetch = prefetch;
+    uint64_t family = runtime::registers_per_thread(device_, schedule_.threads, schedule_.resident);
+    for (const Stage& stage : tile.stages) {
+      family =
+          family * 1009 + tile.radix(stage) * 13 + ceil_div(tile.items(stage), schedule_.threads);
+    }
     recipes_.push_back({.solver = "on-chip",
                         .parameters = schedule_.encode(),
-                        .demand = count_demand(problem_, schedule_, tile, device_)});
+                        .demand = count_demand(problem_, schedule_, tile, device_),
+                        .family = family});
   }
 
   const Problem& problem_;
@@ -231,8 +242,9 @@ class Search {
 
 }  // namespace
 
-std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device) {
-  return Search(problem, device).run();
+std::vector<Recipe> on_chip(const Problem& problem, const DeviceInfo& device,
+                            std::span<const int64_t> wanted) {
+  return Search(problem, device).run(wanted);
 }
 
 }  // namespace undula::fft::gpu

@@ -18,11 +18,13 @@ class GpuTarget final : public Target {
             {.largest_radix = kLargestPrimeRadix,
              .comfortable_bytes = std::min<int64_t>(8192, device.info().local_bytes_per_group / 8),
              .line_bytes = 128,
-             .has_passes_of_any_rank = true, .pipelines = pipeline_launches(device.info())},
+             .has_passes_of_any_rank = true,
+             .pipelines = pipeline_launches(device.info())},
             tune::fitted(default_model(), device.info())) {}
 
-  std::vector<Recipe> leaves(const Problem& problem) const override {
-    return on_chip(problem, device().info());
+  std::vector<Recipe> leaves(const Problem& problem,
+                             std::span<const int64_t> wanted) const override {
+    return on_chip(problem, device().info(), wanted);
   }
 
   Demand streaming(const Problem& /*problem*/, const Step& /*chunks*/) const override { return {}; }

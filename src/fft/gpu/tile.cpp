@@ -9,11 +9,23 @@ int64_t pitch(const Digit& digit, const Port& port, Domain domain) {
   return port.pitch(digit.dimension) * digit.weight(domain);
 }
 
+// Whether rows that whole tiles do not fill follow one another in memory, kept apart by a hook.
+bool runs_on(const Problem& problem, size_t d, int lanes) {
+  const int64_t size = problem.dimensions[d].size;
+  const auto follows = [&](const Port& port) {
+    return port.address.steps[d - 1] == size * port.address.steps[d];
+  };
+  return d > 0 && size % lanes != 0 && !problem.dimensions[d - 1].transformed &&
+         !problem.dimensions[d - 1].counts_chunks && !problem.in.start && follows(problem.in) &&
+         follows(problem.out);
+}
+
 // Lanes go to the batch dimensions whose points lie closest together.
 void add_lanes(Tile& tile, const Problem& problem, int lanes) {
   std::vector<size_t> batch;
   for (size_t d = 0; d < problem.rank(); ++d) {
-    if (!problem.dimensions[d].transformed && !problem.dimensions[d].counts_chunks) batch.push_back(d);
+    if (!problem.dimensions[d].transformed && !problem.dimensions[d].counts_chunks)
+      batch.push_back(d);
   }
   const auto closeness = [&](size_t d) {
     return std::pair{std::min(problem.in.pitch(d), problem.out.pitch(d)), problem.in.pitch(d)};
@@ -25,12 +37,14 @@ void add_lanes(Tile& tile, const Problem& problem, int lanes) {
     if (extent == 1) break;
     tile.digits.push_back({d, extent});
     tile.extents[d] = extent;
+    if (d == batch.front() && extent == lanes && runs_on(problem, d, lanes)) tile.joined = d - 1;
     lanes /= extent;
   }
 }
 
 // The slowest in memory of the digits [first, last) that the cluster divides.
-int digit_to_spread(const Tile& tile, int first, int last, const Port& port, Domain domain, int taken = kNoDigit) {
+int digit_to_spread(const Tile& tile, int first, int last, const Port& port, Domain domain,
+                    int taken = kNoDigit) {
   int found = kNoDigit;
   for (int i = first; i < last; ++i) {
     if (tile.digits[i].size % tile.cluster != 0 || i == taken) continue;
@@ -78,23 +92,30 @@ std::optional<Tile> Tile::make(const Problem& problem, const Schedule& schedule)
     add_stage(problem.filter && i == count - 1 ? Action::filter : Action::forward, i);
   }
   for (int i = count - 2; problem.filter && i >= 0; --i) add_stage(Action::backward, i);
-  if (schedule.stage_out) tile.stages.push_back({halved == kNoDigit ? Action::copy : Action::untangle, kNoDigit, late, halved});
+  if (schedule.stage_out)
+    tile.stages.push_back(
+        {halved == kNoDigit ? Action::copy : Action::untangle, kNoDigit, late, halved});
 
   // Neighbouring threads touch neighbouring memory: the input's, the output's or the filter's.
   const std::optional<Port> operand = spectrum_operand(problem);
   for (Stage& stage : tile.stages) {
     const bool loads = &stage == &tile.stages.front();
-    const bool stores = !loads && (&stage == &tile.stages.back() || (&stage + 1)->action == Action::untangle);
+    const bool stores =
+        !loads && (&stage == &tile.stages.back() || (&stage + 1)->action == Action::untangle);
     const bool filters = !loads && stage.action == Action::filter;
     const Port& port = stores ? problem.out : filters && operand ? *operand : problem.in;
-    const Domain domain = stores ? problem.output_domain() : filters ? Domain::frequency : Domain::time;
+    const Domain domain = stores    ? problem.output_domain()
+                          : filters ? Domain::frequency
+                                    : Domain::time;
     stage.order.reserve(tile.digits.size());
     for (int i = 0; i < std::ssize(tile.digits); ++i) {
       if (i != stage.line) stage.order.push_back(i);
     }
     std::sort(stage.order.begin(), stage.order.end(), [&](int a, int b) {
       // What all transforms share has no pitch between them, and they still come last.
-      const auto key = [&](int i) { return std::pair{static_cast<uint64_t>(pitch(tile.digits[i], port, domain) - 1), i}; };
+      const auto key = [&](int i) {
+        return std::pair{static_cast<uint64_t>(pitch(tile.digits[i], port, domain) - 1), i};
+      };
       return key(a) < key(b);
     });
   }
@@ -128,10 +149,15 @@ int64_t Tile::run(const Stage& stage, const Port& port, Domain domain, bool with
   return length;
 }
 
+int64_t Tile::span(const Problem& problem, size_t dimension) const {
+  if (dimension == joined) return 1;
+  return problem.dimensions[dimension].size *
+         (joined && dimension == *joined + 1 ? problem.dimensions[*joined].size : 1);
+}
+
 int64_t Tile::count(const Problem& problem) const {
   int64_t tiles = 1;
-  for (size_t d = 0; d < problem.rank(); ++d)
-    tiles *= ceil_div(problem.dimensions[d].size, extents[d]);
+  for (size_t d = 0; d < problem.rank(); ++d) tiles *= ceil_div(span(problem, d), extents[d]);
   return tiles;
 }
 

@@ -40,6 +40,8 @@ struct Tile {
   std::vector<Digit> digits;
   std::vector<Stage> stages;
   std::vector<int64_t> extents;  // Of each dimension.
+  // A batch dimension that the next one's lanes run on into, as they do in memory, if there is one.
+  std::optional<size_t> joined{};
   int cluster = 1;
   int points = 1;  // That one group holds.
 
@@ -49,10 +51,13 @@ struct Tile {
   int radix(const Stage& stage) const {
     return stage.line == kNoDigit ? 1 : digits[stage.line].size;
   }
-  int points_per_item(const Stage& stage) const { return stage.action == Action::untangle ? 2 : radix(stage); }
+  int points_per_item(const Stage& stage) const {
+    return stage.action == Action::untangle ? 2 : radix(stage);
+  }
   int items(const Stage& stage) const {
     const int half = stage.halved;
-    return half == kNoDigit ? points / radix(stage) : points / digits[half].size * counted_size(stage, half);
+    return half == kNoDigit ? points / radix(stage)
+                            : points / digits[half].size * counted_size(stage, half);
   }
   int counted_size(const Stage& stage, int digit) const {
     return digit == stage.halved ? (digits[digit].size + 1) / 2 : local_size(stage, digit);
@@ -63,6 +68,8 @@ struct Tile {
   }
   // How many points that lie side by side in memory a stage's neighbouring items cover.
   int64_t run(const Stage& stage, const Port& port, Domain domain, bool with_line) const;
+  // The size of a dimension as tiles see it.
+  int64_t span(const Problem& problem, size_t dimension) const;
   int64_t count(const Problem& problem) const;
 };
 

@@ -39,7 +39,8 @@ Recipe in_chunks_of(int64_t size, size_t d, int threads, const Problem& problem,
 std::vector<Recipe> chunks(const Problem& problem, const Target& target) {
   size_t d = 0;
   while (d < problem.rank() && problem.dimensions[d].transformed) ++d;
-  if (d == problem.rank() || problem.hooks_depend_on(d) || problem.has_bypass() || problem.tangle || problem.sharing)
+  if (d == problem.rank() || problem.hooks_depend_on(d) || problem.has_bypass() || problem.tangle ||
+      problem.sharing)
     return {};
   const int64_t total = problem.dimensions[d].size;
   const Traits& traits = target.traits();

@@ -33,10 +33,15 @@ std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, in
 std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
   const Traits& traits = target.traits();
   auto axes = problem.axes();
-  if (axes.empty() || axes.size() > (traits.has_passes_of_any_rank && !problem.tangle ? 3 : 1) || problem.tangles_on_store()) return {};
-  const auto is_complex = [&](size_t axis) { return problem.dimensions[axis].kind == Kind::complex; };
+  if (axes.empty() || axes.size() > (traits.has_passes_of_any_rank && !problem.tangle ? 3 : 1) ||
+      problem.tangles_on_store())
+    return {};
+  const auto is_complex = [&](size_t axis) {
+    return problem.dimensions[axis].kind == Kind::complex;
+  };
   const Dimension& fastest = problem.dimensions[axes.back()];
-  if (!std::all_of(axes.begin(), axes.end() - (fastest.is_half_spectrum() ? 1 : 0), is_complex)) return {};
+  if (!std::all_of(axes.begin(), axes.end() - (fastest.is_half_spectrum() ? 1 : 0), is_complex))
+    return {};
   const bool fast_first = fastest.kind == Kind::real_to_complex;
   if (fast_first) std::reverse(axes.begin(), axes.end());
   const int64_t comfortable = traits.comfortable_bytes / complex_bytes(problem.precision);
@@ -58,7 +63,8 @@ std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
     after /= n;
     // Splitting one of several axes pays only where it can even the passes out.
     const bool straddles_middle = before < 2 * n * after && 2 * before * n > after;
-    if (is_complex(axis) && straddles_middle && (axes.size() == 1 || std::max(before * n, n * after) > comfortable)) {
+    if (is_complex(axis) && straddles_middle &&
+        (axes.size() == 1 || std::max(before * n, n * after) > comfortable)) {
       auto split_first = first;
       for (size_t& moved : split_first) moved += moved > axis ? 1 : 0;
       split_first.push_back(axis);

@@ -31,17 +31,20 @@ std::vector<Recipe> pipeline(const Problem& problem, const Target& target) {
   const DeviceInfo& device = target.device().info();
   const int64_t transform_bytes = problem.bytes() / (problem.points() / problem.length());
   if (traits.pipelines.empty() || problem.sharing || problem.has_bypass() || problem.in.start ||
-      2 * problem.bytes() < device.cache_bytes || transform_bytes < device.local_bytes_per_group / 5) {
+      2 * problem.bytes() < device.cache_bytes ||
+      transform_bytes < device.local_bytes_per_group / 5) {
     return {};
   }
   Problem chunked = in_chunks(problem, traits);
-  if (chunked.chunks() < 3 || 5 * (chunked.bytes() / chunked.chunks()) > 2 * device.cache_bytes) return {};
+  if (chunked.chunks() < 3 || 5 * (chunked.bytes() / chunked.chunks()) > 2 * device.cache_bytes)
+    return {};
   std::vector<Recipe> recipes;
   for (const Sharing& launch : traits.pipelines) {
     chunked.sharing = launch;
     recipes.push_back({.solver = "pipeline",
                        .parameters = {launch.threads, launch.resident},
                        .steps = {{chunked}},
+                       .family = recipes.size(),
                        .is_pipeline = true});
   }
   return recipes;

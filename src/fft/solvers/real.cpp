@@ -69,13 +69,15 @@ std::vector<Recipe> real_four_step(const Problem& problem, const Target& target)
   const auto axis = real_axis(problem);
   const Traits& traits = target.traits();
   const int64_t n = problem.length();
-  if (!axis || problem.axes().size() > 1 || !traits.has_passes_of_any_rank || problem.in.is_mapped() ||
-      problem.out.is_mapped() || n * real_bytes(problem.precision) <= traits.comfortable_bytes) {
+  if (!axis || problem.axes().size() > 1 || !traits.has_passes_of_any_rank ||
+      problem.in.is_mapped() || problem.out.is_mapped() ||
+      n * real_bytes(problem.precision) <= traits.comfortable_bytes) {
     return {};
   }
   const bool to_real = problem.dimensions[*axis].kind == Kind::complex_to_real;
   std::vector<Recipe> recipes;
-  for (const int64_t n1 : promising_factors(n, 1, 1, traits.comfortable_bytes / real_bytes(problem.precision))) {
+  for (const int64_t n1 :
+       promising_factors(n, 1, 1, traits.comfortable_bytes / real_bytes(problem.precision))) {
     const int64_t n2 = n / n1;
     Problem whole = problem;
     const Index k = Index::along(*axis, problem.rank());
@@ -110,7 +112,9 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
   if (!axis) return {};
   const int64_t n = problem.dimensions[*axis].size;
   const bool is_alone = n == problem.length();
-  if (!(is_alone || target.traits().has_passes_of_any_rank) || problem.filter || n % 2 != 0 || n < 4) return {};
+  if (!(is_alone || target.traits().has_passes_of_any_rank) || problem.filter || n % 2 != 0 ||
+      n < 4)
+    return {};
   const int64_t m = n / 2;
   const bool to_real = problem.dimensions[*axis].kind == Kind::complex_to_real;
   const Index k = Index::along(*axis, problem.rank());

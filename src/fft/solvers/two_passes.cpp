@@ -71,8 +71,13 @@ Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form
   std::vector<size_t> order(problem.rank());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](size_t d) { return problem.dimensions[d].counts_chunks; });
+  // Rows of half a spectrum fill no whole lines. Left as the input has them, they run on.
+  const bool like_input = traits.has_passes_of_any_rank && problem.axes().size() > 1 &&
+                          !problem.in.is_mapped() &&
+                          problem.dimensions.back().kind == Kind::complex_to_real;
+  const Port& model = like_input ? problem.in : problem.out;
   std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return problem.out.pitch(a) < problem.out.pitch(b); });
+                   [&](size_t a, size_t b) { return model.pitch(a) < model.pitch(b); });
   const int64_t line = traits.line_bytes / real_bytes(problem.precision);
   const bool planar = traits.likes_planar_scratch && form == Form::complex;
   const bool interleaved = !planar && form == Form::complex;
@@ -81,7 +86,7 @@ Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form
   for (const size_t d : order) {
     port.address.steps[d] = step;
     step *= problem.dimensions[d].spectrum_size();
-    if (d != order.front() || step < (planar ? line / 2 : 8 * line)) continue;
+    if (d != order.front() || like_input || step < (planar ? line / 2 : 8 * line)) continue;
     step = round_up(step, line);
     if (!planar) continue;
     // A row's imaginary parts follow its real parts. Rows that are an odd number of lines apart

@@ -30,6 +30,7 @@ enum class Attribute : int {
 };
 
 enum class FunctionAttribute : int {
+  local_bytes = 3,
   dynamic_shared_bytes = 8,
   shared_percent = 9,
   allow_large_clusters = 14
@@ -100,6 +101,7 @@ struct Api {
   Status (*load_module)(Handle*, const void*) = library["cuModuleLoadData"];
   Status (*unload_module)(Handle) = library["cuModuleUnload"];
   Status (*module_function)(Handle*, Handle, const char*) = library["cuModuleGetFunction"];
+  Status (*get_attribute)(int*, FunctionAttribute, Handle) = library["cuFuncGetAttribute"];
   Status (*set_attribute)(Handle, FunctionAttribute, int) = library["cuFuncSetAttribute"];
   Status (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    Handle, void**, void**) = library["cuLaunchKernel"];

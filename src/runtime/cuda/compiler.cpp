@@ -69,6 +69,8 @@ std::string Compiler::compile(const std::string& source, int capability) const {
   version_(&major, &minor);
   // Leaves out built-in declarations that we never use, which saves time on every kernel.
   if (std::pair{major, minor} >= std::pair{12, 4}) options.push_back("-minimal");
+  // Ours is cache enough.
+  if (std::pair{major, minor} >= std::pair{12, 9}) options.push_back("-no-cache");
   if (compile_(program, static_cast<int>(options.size()), options.data()) != 0) {
     fail(ErrorKind::device, "NVRTC {} could not compile a kernel: {}", version(),
          fetch(log_size_, log_).substr(0, 2000).c_str());

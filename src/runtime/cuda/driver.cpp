@@ -117,16 +117,29 @@ class CudaFunction final : public Function {
       parameters.at(i) = const_cast<void*>(value);
     }
     const Current current(context_);
-    const LaunchConfig config{{static_cast<unsigned>(groups), 1, 1}, {static_cast<unsigned>(shape_.threads), 1, 1},
-                              static_cast<unsigned>(shape_.shared_bytes), stream, &kOverlapEarlierKernel, 1};
+    const LaunchConfig config{{static_cast<unsigned>(groups), 1, 1},
+                              {static_cast<unsigned>(shape_.threads), 1, 1},
+                              static_cast<unsigned>(shape_.shared_bytes),
+                              stream,
+                              &kOverlapEarlierKernel,
+                              1};
     if (shape_.starts_early) {
       // Drivers that are too old for such kernels lack this.
-      static Status (*const launch)(const LaunchConfig*, Handle, void**, void**) = api().library["cuLaunchKernelEx"];
+      static Status (*const launch)(const LaunchConfig*, Handle, void**, void**) =
+          api().library["cuLaunchKernelEx"];
       return check(launch(&config, function_, parameters.data(), nullptr), "launch a kernel");
     }
     check(api().launch(function_, config.groups[0], 1, 1, config.threads[0], 1, 1,
                        config.shared_bytes, stream, parameters.data(), nullptr),
           "launch a kernel");
+  }
+
+  int spilled_bytes() const override {
+    const Current current(context_);
+    int bytes = 0;
+    check(api().get_attribute(&bytes, FunctionAttribute::local_bytes, function_),
+          "describe a kernel");
+    return bytes;
   }
 
  private:
@@ -335,7 +348,7 @@ DeviceInfo describe(int ordinal) {
       .has_bulk_copies = major >= 9,
       .groups_may_wait = major >= 7,
       // Graphs can hold such launches from CUDA 12.3 on.
-      .starts_kernels_early = major >= 9 && driver_version() >= 12030 && !getenv("X_NOPDL"),
+      .starts_kernels_early = major >= 9 && driver_version() >= 12030,
   };
 }
 
