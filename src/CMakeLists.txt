@@ -22,9 +22,9 @@ add_executable(generate_codelets fft/cpu/generate_codelets.cpp)
 target_link_libraries(generate_codelets PRIVATE undula_symbolic)
 set_target_properties(generate_codelets PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# One file for each of kVariants in fft/cpu/codelets.hpp.
+# One file for each of kVariants in fft/cpu/codelets.hpp, and one of turning codelets.
 set(codelets)
-foreach(variant RANGE 5)
+foreach(variant RANGE 6)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/codelets_${variant}.cpp)
   add_custom_command(OUTPUT ${file} COMMAND generate_codelets ${variant} ${file}
                      DEPENDS generate_codelets VERBATIM)
@@ -35,6 +35,7 @@ target_include_directories(undula_codelets PRIVATE .)
 target_link_libraries(undula_codelets PRIVATE hwy::hwy)
 # They are straight lines of code, already in a good order, which more optimising only slows.
 target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
+set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)  # These have loops to unroll.
 
 add_library(undula_objects OBJECT
   core/jobs.cpp
@@ -62,6 +63,7 @@ add_library(undula_objects OBJECT
   fft/cpu/stages.cpp
   fft/cpu/target.cpp
   fft/cpu/tile_kernels.cpp
+  fft/cpu/untangling.cpp
   fft/gpu/cost.cpp
   fft/gpu/hooks.cpp
   fft/gpu/kernel.cpp

@@ -107,8 +107,8 @@ TEST_P(Schedules, OfEveryKindAreAccurate) {
   std::vector<std::string> expected{"four-step", "row-column", "Rader",     "Bluestein",
                                     "scratch",   "packing",    "as complex"};
   if (GetParam() == "cpu") {
-    expected.insert(expected.end(),
-                    {"chunks", "direct", "copied", "transposed", "singly", "threads"});
+    expected.insert(expected.end(), {"chunks", "direct", "copied", "transposed", "singly",
+                                     "threads", "in registers", "from both ends"});
   } else {
     expected.insert(expected.end(), {"staged in", "staged out", "in halves"});
   }

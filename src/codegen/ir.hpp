@@ -84,6 +84,7 @@ enum class Space : std::uint8_t {
   streamed,  // The same, and each place only once, so that caches need not keep it.
   table,     // Only read, and not aliased.
   uniform,   // A table of which all SIMD lanes read the same element.
+  reversed,  // Global memory in which SIMD lanes run from the highest address down.
   shared,    // On chip, one for each group. All shared memories of a kernel overlap.
 };
 

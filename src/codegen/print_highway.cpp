@@ -17,8 +17,14 @@ class HighwayPrinter final : public Printer {
         kernel().name, fmt::join(parameters(), ", "));
   }
 
-  std::string intrinsic(const Instruction& /*instruction*/) const override {
-    unsupported("Highway");
+  // A prefetch is of one line.
+  std::string intrinsic(const Instruction& i) const override {
+    if (i.op != Op::prefetch) unsupported("Highway");
+    return fmt::format("hwy::Prefetch({})", address(i));
+  }
+
+  std::string order(const Instruction& access) const {
+    return memory_of(access).space == Space::reversed ? "<true>" : "";
   }
 
   std::string scalar_type(Type type) const override {
@@ -54,7 +60,8 @@ class HighwayPrinter final : public Printer {
     if (access.width > 2) unsupported("Highway");
     const bool uniform = memory_of(access).space == Space::uniform;
     if (access.width == 2) {
-      return fmt::format("{}(d, {})", uniform ? "repeat_pair" : "load_pairs", address(access));
+      return fmt::format("{}(d, {})", uniform ? "repeat_pair" : "load_pairs" + order(access),
+                         address(access));
     }
     return fmt::format(fmt::runtime(uniform ? "hn::Set(d, *({}))" : "hn::LoadU(d, {})"),
                        address(access));
@@ -65,8 +72,8 @@ class HighwayPrinter final : public Printer {
     if (access.width == 1) {
       return fmt::format("hn::StoreU({}, d, {})", text(access, kData), address(access));
     }
-    return fmt::format("store_pairs(d, {}, {}, {})", text(access, kData), text(access, kData + 1),
-                       address(access));
+    return fmt::format("store_pairs{}(d, {}, {}, {})", order(access), text(access, kData),
+                       text(access, kData + 1), address(access));
   }
 };
 

@@ -129,7 +129,7 @@ std::vector<SolutionPtr> Planner::passes(const Problem& problem) const {
 std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
                                          int64_t workspace_limit) {
   std::vector<SolutionPtr> found;
-  std::vector<Recipe> frugal;
+  std::vector<Recipe> last_resorts;
   double fastest = kNever;
   bool short_of_memory = false;
   const auto handicapped = handicaps_.find(problem);
@@ -150,13 +150,14 @@ std::vector<SolutionPtr> Planner::search(const Problem& problem, double slack,
     }
   };
   for (Recipe& recipe : recipes_for(problem, target_)) {
-    if (recipe.only_to_save_memory) {
-      frugal.push_back(std::move(recipe));
+    if (recipe.is_last_resort) {
+      last_resorts.push_back(std::move(recipe));
     } else {
       consider(recipe);
     }
   }
-  if (short_of_memory) std::for_each(frugal.begin(), frugal.end(), consider);
+  if (short_of_memory || found.empty())
+    std::for_each(last_resorts.begin(), last_resorts.end(), consider);
   std::erase_if(found, [&](const auto& solution) { return solution->seconds > slack * fastest; });
   sort_by_time(found);
   return found;

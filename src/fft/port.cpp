@@ -7,7 +7,7 @@
 namespace undula::fft {
 
 Index Index::along(size_t dimension, size_t rank, int64_t step, int64_t offset, int64_t part) {
-  Index index{std::vector<int64_t>(rank), 0, part, offset};
+  Index index{SmallVector(rank), 0, part, offset};
   index.steps[dimension] = step;
   return index;
 }

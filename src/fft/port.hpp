@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/integers.hpp"
+#include "core/small_vector.hpp"
 
 // How points come from memory or go to it. Whatever depends on position, an address or a hook, does
 // so through an Index. A solver can therefore split, merge and drop dimensions without knowing what
@@ -16,7 +17,7 @@ namespace undula::fft {
 // offset + sum of steps[d] * coordinate[d], plus `mapped` times the value of the port's permutation
 // or fold, plus `part` for an imaginary part.
 struct Index {
-  std::vector<int64_t> steps;
+  SmallVector steps;
   int64_t mapped = 0;
   int64_t part = 0;
   int64_t offset = 0;

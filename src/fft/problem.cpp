@@ -97,7 +97,7 @@ void Problem::for_each_index(const std::function<void(Index&, Domain)>& visit) {
 }
 
 Problem dense_problem(Precision precision, std::vector<Dimension> dimensions) {
-  Index address{.steps = std::vector<int64_t>(dimensions.size()), .part = 1};
+  Index address{.steps = SmallVector(dimensions.size()), .part = 1};
   int64_t step = 2;
   for (size_t d = dimensions.size(); d-- > 0; step *= dimensions[d].size) address.steps[d] = step;
   return {.precision = precision,
@@ -114,7 +114,7 @@ Problem split_axis(Problem problem, size_t axis, int64_t n1) {
   problem.for_each_index([&](Index& index, Domain domain) {
     const int64_t step = index.steps[axis];
     index.steps[axis] = domain == Domain::time ? step * n2 : step;
-    index.steps.insert(index.steps.begin() + after, domain == Domain::time ? step : step * n1);
+    index.steps.insert(axis + 1, domain == Domain::time ? step : step * n1);
   });
   return problem;
 }
@@ -124,7 +124,7 @@ Problem split_batch(Problem problem, size_t dimension, int64_t size) {
   problem.dimensions[dimension].size /= size;
   problem.dimensions.insert(problem.dimensions.begin() + after, {size});
   problem.for_each_index([&](Index& index, Domain) {
-    index.steps.insert(index.steps.begin() + after, index.steps[dimension]);
+    index.steps.insert(dimension + 1, index.steps[dimension]);
     index.steps[dimension] *= size;
   });
   return problem;

@@ -2,6 +2,7 @@
 
 #include "core/jobs.hpp"
 #include "fft/planner.hpp"
+#include "fft/tables.hpp"
 #include "runtime/cpu/threads.hpp"
 
 namespace undula::fft {
@@ -12,6 +13,11 @@ void prepare_passes(const std::vector<const Solution*>& leaves, const Target& ta
   for (const Solution* leaf : leaves) {
     const auto [entry, is_new] = passes.try_emplace(leaf);
     if (is_new) missing.push_back(entry);
+  }
+  // Several hooks may read one table, and each would compute it anew.
+  std::vector<std::shared_ptr<const Constants>> tables;
+  for (size_t i = 0; target.device().info().backend == Backend::cpu && i < missing.size(); ++i) {
+    hold_tables(missing[i]->first->problem, tables);
   }
   const auto prepare = [&](size_t i) { missing[i]->second = target.prepare(*missing[i]->first); };
   // Starting threads takes longer than preparing a few passes that need no compiler.

@@ -1,7 +1,6 @@
 #include "fft/radices.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace undula::fft {
@@ -15,7 +14,9 @@ void extend(int64_t rest, int count, std::span<const int> allowed, std::vector<i
   }
   for (size_t i = 0; i < allowed.size(); ++i) {
     if (rest % allowed[i] != 0) continue;
-    if (std::pow(allowed[i], count) < static_cast<double>(rest)) break;
+    int64_t reach = 1;
+    for (int stage = 0; stage < count && reach < rest; ++stage) reach *= allowed[i];
+    if (reach < rest) break;
     radices.push_back(allowed[i]);
     extend(rest / allowed[i], count - 1, allowed.subspan(i), radices, found);
     radices.pop_back();

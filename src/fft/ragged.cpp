@@ -14,7 +14,7 @@
 namespace undula::fft {
 namespace {
 
-constexpr size_t kMostLengthsInAKernel = 40;  // Compiling takes a tenth of a second for each.
+constexpr size_t kMostLengthsInAKernel = 40;  // Compiling takes a fifth of a second for each.
 constexpr int64_t kTypicalPoints = 1 << 22;
 constexpr int64_t kListPadding = 1024;  // A tile may read this far past the last transform.
 
@@ -37,7 +37,7 @@ Problem listed_problem(const RaggedTransform& ragged, int64_t length, int64_t co
   Problem problem = problem_for(
       {{length}, {}, ragged.precision, ragged.direction, ragged.norm, true}, device, threads);
   problem.dimensions.insert(problem.dimensions.begin(), {count});
-  problem.for_each_index([](Index& index, Domain) { index.steps.insert(index.steps.begin(), 0); });
+  problem.for_each_index([](Index& index, Domain) { index.steps.insert(0, 0); });
   problem.in.start = problem.out.start = Index::along(0, problem.rank());
   return problem;
 }

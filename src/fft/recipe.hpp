@@ -39,8 +39,8 @@ struct Recipe {
   int64_t scratch_bytes = 0;
   Demand demand{};      // Apart from that of the steps.
   uint64_t family = 0;  // Passes of one family give each thread the same code and registers.
-  bool only_to_save_memory = false;
-  bool is_pipeline = false;  // If so, the target makes one pass of all the leaves below.
+  bool is_last_resort = false;  // Tried only if others are missing or take too much memory.
+  bool is_pipeline = false;     // If so, the target makes one pass of all the leaves below.
 };
 
 // A recipe with a solution for each of its steps.

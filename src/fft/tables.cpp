@@ -12,22 +12,25 @@
 namespace undula::fft {
 namespace {
 
+constexpr int64_t kLongestOnOneThread = 1 << 18;
+
 // exp(-pi i j^2 / n). The square is reduced in integers, where it is exact.
 Constants chirp(int64_t n) {
   const UnitRoots roots(2 * n);
   Constants values(n);
-  for (int64_t j = 0, square = 0; j < n; square = (square + 2 * j + 1) % (2 * n), ++j) {
+  for (int64_t j = 0, square = 0; 2 * j <= n; square += 2 * j++ + 1) {
+    if (square >= 2 * n) square -= 2 * n;
     values[j] = roots(square);
+    if (j > 0) values[n - j] = n % 2 == 0 ? values[j] : -values[j];
   }
   return values;
 }
 
 Constants chirp_kernel(int64_t n, int64_t padded) {
   Constants kernel(padded);
-  for (int64_t j = 0; const auto value : chirp(n)) {
-    kernel[j] = kernel[(padded - j) % padded] = std::conj(value);
-    ++j;
-  }
+  const auto values = table_values({TableKind::chirp, n, n});
+  for (int64_t j = 0; j < n; ++j)
+    kernel[j] = kernel[j == 0 ? 0 : padded - j] = std::conj((*values)[j]);
   return kernel;
 }
 
@@ -44,7 +47,7 @@ Constants scaled_spectrum(const Constants& kernel) {
   const Device cpu("cpu");
   const auto target = make_target(cpu);
   Problem problem = dense_problem(Precision::float64, {{std::ssize(kernel), true}});
-  problem.threads = runtime::default_threads();
+  if (std::ssize(kernel) > kLongestOnOneThread) problem.threads = runtime::default_threads();
   const Program program(Planner(*target).solve(problem).front(), *target);
   const Buffer workspace(cpu, program.solution().workspace_bytes);
   Constants spectrum(kernel.size());
@@ -57,11 +60,15 @@ Constants sampled(const Wave& wave, int64_t size) {
   const UnitRoots roots(wave.order);
   Constants values(size);
   int64_t exponent = (wave.first % wave.order + wave.order) % wave.order;
-  for (int64_t j = 0; j < size; ++j, exponent = (exponent + wave.step + wave.order) % wave.order) {
-    const bool is_edge = (wave.period > 0 ? j % wave.period : j) == 0;
-    const long double sign = wave.flip >= 0 && j >= wave.flip ? -1 : 1;
-    values[j] = (wave.constant + wave.gain * roots.precisely(exponent)) *
-                (is_edge ? sign * wave.edge : sign);
+  const int64_t step = (wave.step % wave.order + wave.order) % wave.order;
+  for (int64_t j = 0, edge = 0; j < size; ++j) {
+    long double factor = wave.flip >= 0 && j >= wave.flip ? -1 : 1;
+    if (j == edge) {
+      factor *= wave.edge;
+      edge += wave.period;
+    }
+    values[j] = (wave.constant + wave.gain * roots.precisely(exponent)) * factor;
+    exponent += step - (exponent + step >= wave.order ? wave.order : 0);
   }
   return values;
 }

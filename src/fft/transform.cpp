@@ -91,7 +91,7 @@ Index address_from(const std::vector<int64_t>& strides, size_t rank, int64_t uni
                    const char* name) {
   require(strides.size() == rank, "there are {} {} strides for {} dimensions", strides.size(), name,
           rank);
-  Index address{.steps = strides, .part = part};
+  Index address{.steps = SmallVector(strides), .part = part};
   for (int64_t& step : address.steps) step = checked_multiply(step, unit);
   return address;
 }

@@ -12,14 +12,23 @@ using codegen::Type;
 
 std::string codelet_source(int radix, const Variant& variant) {
   codegen::Builder builder(fmt::format("radix{}", radix));
-  const auto in = builder.memory("in", Space::global, Type::float64);
-  const auto out = builder.memory("out", Space::global, Type::float64);
+  const bool mirrors = radix == kUntangling && variant.reads_pairs;
+  const auto arrays = [&](const std::string& name) {
+    const auto first = builder.memory(name, Space::global, Type::float64);
+    return std::array{
+        first,
+        builder.memory(name + "_second", mirrors ? Space::reversed : Space::global, Type::float64)};
+  };
+  const auto in = arrays("in");
+  const auto out = arrays("out");
   const auto bases = builder.memory("bases", Space::uniform, Type::integer);
   const auto offsets = builder.memory("offsets", Space::uniform, Type::integer);
-  const auto twiddles = builder.memory("twiddles", Space::uniform, Type::float64);
+  const auto twiddles =
+      builder.memory("twiddles", mirrors ? Space::table : Space::uniform, Type::float64);
+  const auto ahead = builder.memory("ahead", Space::uniform, Type::float64);
   const Value count = builder.argument("count", Type::integer);
-  const Value in_imaginary = builder.argument("in_imaginary", Type::integer);
-  const Value out_imaginary = builder.argument("out_imaginary", Type::integer);
+  const Value step = builder.argument("step", Type::integer);
+  const Value apart = builder.argument("apart", Type::integer);
   const auto load = [&](codegen::MemoryRef memory, Value index) {
     return builder.load({memory, index}, 1)[0];
   };
@@ -27,21 +36,32 @@ std::string codelet_source(int radix, const Variant& variant) {
     const Value from = load(bases, j * 3);
     const Value to = load(bases, j * 3 + 1);
     const Value roots = load(bases, j * 3 + 2);
-    const auto read = [&](Value index) {
-      return variant.reads_pairs ? codegen::load_complex({in, index})
-                                 : Complex{load(in, index), load(in, index + in_imaginary)};
+    const auto read = [&](Value index, int array = 0) {
+      return variant.reads_pairs ? codegen::load_complex({in.at(array), index})
+                                 : Complex{load(in[0], index), load(in[1], index)};
     };
-    const auto write = [&](Value index, Complex point) {
-      if (variant.writes_pairs) return store_complex({out, index}, point);
-      builder.store({out, index}, std::array{point.re});
-      builder.store({out, index + out_imaginary}, std::array{point.im});
+    const auto write = [&](Value index, Complex point, int array = 0) {
+      if (variant.writes_pairs) return store_complex({out.at(array), index}, point);
+      builder.store({out[0], index}, std::array{point.re});
+      builder.store({out[1], index}, std::array{point.im});
     };
     if (radix == kUntangling) {
-      const std::array points{read(from), read(to), codegen::load_complex({twiddles, roots})};
-      const auto [near, far] = untangle(points[0], points[1], points[2]);
+      const Complex weight =
+          mirrors ? Complex{load(twiddles, roots),
+                            load(twiddles, roots + load(offsets, builder.integer(0)))}
+                  : codegen::load_complex({twiddles, roots});
+      const std::array points{read(from), read(to, 1)};
+      const auto [near, far] = untangle(points[0], points[1], weight);
       write(from, near);
-      return write(to, far);
+      return write(to, far, 1);
     }
+    builder.branch(builder.integer(0) < step, [&] {
+      for (int i = 0; i < radix; ++i) {
+        const Value line = j * step * radix + step * i;
+        for (const Value index : {line, line + apart})
+          builder.prefetch({ahead, index}, builder.integer(64));
+      }
+    });
     const auto input = [&](int i) {
       const Complex point = read(from + load(offsets, builder.integer(i)));
       if (!variant.has_twiddles) return point;

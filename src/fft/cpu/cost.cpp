@@ -5,9 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "fft/cpu/multiplier.hpp"
-#include "fft/math/butterfly.hpp"
-
 namespace undula::fft::cpu {
 namespace {
 
@@ -32,6 +29,9 @@ enum Amount : size_t {
   kLevel3Jumps,
   kMemoryJumps,
   kAliasedRows,
+  kUntangledRows,
+  kTurnedRows,  // That are transposed in registers.
+  kFetchedJumps,
 };
 
 // 0 is the level 1 cache, and 3 is memory.
@@ -77,7 +77,7 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   for (size_t s = 0; s < schedule.radices.size(); ++s) {
     const int radix = schedule.radices[s];
     demand[kOperations] +=
-        directions * rows * (1.0 * butterfly_operations(radix) / radix + (s > 0 ? 4 : 0));
+        directions * rows * (1.0 * codelet_operations(radix) / radix + (s > 0 ? 4 : 0));
     demand[kButterflyRows] += directions * rows * (1 + 2.0 / radix);
     demand[kSpilledRows] += directions * rows * std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
     sweeps += directions;
@@ -124,7 +124,9 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     const int64_t pitch =
         shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
     if (route != Route::along && pitch > 2 * row_bytes) {
-      if (level > 0) demand[kLevel2Jumps + level - 1] += rows * share;
+      const bool is_fetched =
+          level == 3 && schedule.fetches_ahead && (port == &problem.in || problem.in_place);
+      if (level > 0) demand[is_fetched ? kFetchedJumps : kLevel2Jumps + level - 1] += rows * share;
       if (pitch % 2048 == 0 && shape.rows > 8) demand[kAliasedRows] += rows * share;
     }
   }
@@ -137,7 +139,26 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   }
   demand[kPasses] = 1;
   demand[kCalls] += tiles * (sweeps + 1);
+  if (shape.turn) {
+    demand[kTurnedRows] = demand[kTransposedRows] * full / (2 - full);
+    demand[kOperations] += rows * full * 4;
+    for (const Amount spared : {kTransposedRows, kMultipliedRows, kButterflyRows, kCalls})
+      demand[spared] *= 1 - full;
+  }
   demand[kForks] = schedule.threads > 1 ? std::log2(schedule.threads) : 0;
+  return demand;
+}
+
+Demand untangling_demand(const Problem& problem, int threads, int lanes, const DeviceInfo& device) {
+  const double rows = static_cast<double>(problem.points()) / lanes / threads;
+  const int64_t transforms = problem.points() / problem.dimensions.back().size;
+  Demand demand{};
+  demand[kPasses] = 1;
+  demand[kCalls] = 6.0 * static_cast<double>(transforms) / threads;
+  demand[kForks] = threads > 1 ? std::log2(threads) : 0;
+  demand[kUntangledRows] = rows;
+  add_traffic(demand, level_of(problem, threads, device),
+              2.0 * static_cast<double>(problem.bytes()) / threads);
   return demand;
 }
 
@@ -163,7 +184,6 @@ Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device)
   Demand demand{};
   demand[kPasses] = 1;
   demand[kOperations] = directions * rows * 2.5 * std::log2(static_cast<double>(problem.length()));
-  demand[kButterflyRows] = directions * rows;
   add_traffic(demand, level_of(problem, 1, device),
               static_cast<double>(problem.bytes()) / problem.threads);
   return demand;
@@ -196,6 +216,9 @@ tune::Model default_model() {
                                           {"level 3 jump", 0.806},
                                           {"memory jump", 19.4},
                                           {"aliased row", 1.63},
+                                          {"untangled row", 1.5},
+                                          {"turned row", 0.5},
+                                          {"fetched jump", 8},
                                       });
 }
 

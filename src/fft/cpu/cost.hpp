@@ -12,6 +12,7 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
                     const DeviceInfo& device);
 
 // What it takes to bring a problem's chunks into the cache that holds one.
+Demand untangling_demand(const Problem& problem, int threads, int lanes, const DeviceInfo& device);
 Demand streaming_demand(const Problem& problem, const Step& chunks, const DeviceInfo& device);
 
 // The arithmetic and the traffic that no solution avoids.

@@ -1,5 +1,5 @@
 // A program that the build runs: `generate_codelets VARIANT FILE` writes one variant of every
-// codelet as C++ over Highway.
+// codelet as C++ over Highway. The number after the last variant stands for the turning codelets.
 #include <fmt/format.h>
 
 #include <string>
@@ -7,6 +7,7 @@
 
 #include "core/atomic_file.hpp"
 #include "fft/cpu/codelets.hpp"
+#include "fft/math/butterfly.hpp"
 
 namespace undula::fft::cpu {
 namespace {
@@ -17,21 +18,20 @@ constexpr std::string_view kFile = R"(// Written by generate_codelets.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "{path}"
 #include <hwy/foreach_target.h>
-#include "runtime/cpu/vectors-inl.hpp"
+#include "fft/cpu/turning-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::fft::cpu::HWY_NAMESPACE {{
 namespace {{
-using namespace runtime::HWY_NAMESPACE;
 {functions}
 template <class T>
-Codelet<T> find(int radix) {{
-  switch (radix) {{
+{type}<T> find(int key) {{
+  switch (key) {{
 {cases}    default: return nullptr;
   }}
 }}
-Codelet<float> find_float(int radix) {{ return find<float>(radix); }}
-Codelet<double> find_double(int radix) {{ return find<double>(radix); }}
+{type}<float> find_float(int key) {{ return find<float>(key); }}
+{type}<double> find_double(int key) {{ return find<double>(key); }}
 }}
 }}
 HWY_AFTER_NAMESPACE();
@@ -40,27 +40,64 @@ HWY_AFTER_NAMESPACE();
 namespace undula::fft::cpu {{
 HWY_EXPORT(find_float);
 HWY_EXPORT(find_double);
-template <>
-Codelet<float> find_codelet<float, {variant}>(int radix) {{ return HWY_DYNAMIC_DISPATCH(find_float)(radix); }}
-template <>
-Codelet<double> find_codelet<double, {variant}>(int radix) {{ return HWY_DYNAMIC_DISPATCH(find_double)(radix); }}
-}}
+{finders}}}
 #endif
 )";
 
-void generate(size_t number, const std::string& path) {
+struct File {
+  std::string type, functions{}, cases{}, finders{};
+};
+
+File plain_codelets(size_t number) {
   const Variant& variant = kVariants.at(number);
-  std::string functions;
-  std::string cases;
+  File file{"Codelet"};
   std::vector<int> radices(kRadices.begin(), kRadices.end());
   radices.push_back(kUntangling);
   for (const int radix : radices) {
     if (!is_generated(variant, radix)) continue;
-    functions += codelet_source(radix, variant);
-    cases += fmt::format("    case {0}: return radix{0}<hn::ScalableTag<T>>;\n", radix);
+    file.functions += codelet_source(radix, variant);
+    file.cases += fmt::format("    case {0}: return radix{0}<hn::ScalableTag<T>>;\n", radix);
   }
-  write_file(path, {fmt::format(kFile, fmt::arg("path", path), fmt::arg("functions", functions),
-                                fmt::arg("cases", cases), fmt::arg("variant", number))});
+  for (const char* real : {"float", "double"}) {
+    file.finders += fmt::format(
+        "template <> Codelet<{0}> find_codelet<{0}, {1}>(int radix) {{ return "
+        "HWY_DYNAMIC_DISPATCH(find_{0})(radix); }}\n",
+        real, number);
+  }
+  return file;
+}
+
+File turning_codelets() {
+  File file{"TurningCodelet"};
+  std::vector<int> counts(kRadices.front() + 1);
+  for (const int radix : kRadices) {
+    counts[radix] = butterfly_operations(radix);
+    file.functions += codelet_source(radix, kVariants[0]);
+    for (int turn = 0; turn < 3; ++turn) {
+      if (!is_generated(static_cast<Turn>(turn), radix)) continue;
+      file.cases += fmt::format(
+          "    case 3 * {0} + {1}: return turning<T, {0}, Turn({1}), "
+          "radix{0}<hn::ScalableTag<T>>>;\n",
+          radix, turn);
+    }
+  }
+  for (const char* real : {"float", "double"}) {
+    file.finders += fmt::format(
+        "template <> TurningCodelet<{0}> find_turning_codelet<{0}>(int radix, Turn turn) {{ return "
+        "HWY_DYNAMIC_DISPATCH(find_{0})(3 * radix + int(turn)); }}\n",
+        real);
+  }
+  file.finders +=
+      fmt::format("int codelet_operations(int radix) {{ return std::array{{{}}}[radix]; }}\n",
+                  fmt::join(counts, ", "));
+  return file;
+}
+
+void generate(size_t number, const std::string& path) {
+  const File file = number < kVariants.size() ? plain_codelets(number) : turning_codelets();
+  write_file(path, {fmt::format(kFile, fmt::arg("path", path), fmt::arg("type", file.type),
+                                fmt::arg("functions", file.functions),
+                                fmt::arg("cases", file.cases), fmt::arg("finders", file.finders))});
 }
 
 }  // namespace

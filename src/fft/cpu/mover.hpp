@@ -26,7 +26,7 @@ struct TileIndex {
     return offset + row * row_step + lane * lane_step + which_part * part + mapping * mapped;
   }
 
-  std::vector<int64_t> steps;
+  SmallVector steps;
   int64_t offset, row_step, lane_step, part, mapped;
   bool is_same_for_all_transforms = true;
 };

@@ -1,5 +1,6 @@
 #include "fft/cpu/multiplier.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "runtime/cpu/host_driver.hpp"
@@ -98,13 +99,17 @@ typename Multiplier<T>::Tabulated Multiplier<T>::tabulate(const Problem& problem
 }
 
 template <class T>
+const T* Multiplier<T>::at(const Tabulated& table, const Visit& visit) {
+  return runtime::host_address<T>(table.values.pointer()) +
+         std::inner_product(table.steps.begin(), table.steps.end(), visit.position.begin(),
+                            int64_t{0});
+}
+
+template <class T>
 void Multiplier<T>::multiply_by(const std::vector<Tabulated>& tables, const Visit& visit,
                                 T* tile) const {
   for (const Tabulated& table : tables) {
-    const T* factors = runtime::host_address<T>(table.values.pointer());
-    for (size_t d = 0; d < visit.position.size(); ++d)
-      factors += table.steps[d] * visit.position[d];
-    table.multiply(tile, std::ssize(held_), factors, table.row_step);
+    table.multiply(tile, std::ssize(held_), at(table, visit), table.row_step);
   }
 }
 

@@ -5,9 +5,6 @@
 
 namespace undula::fft::cpu {
 
-// Past this size a twiddle is kept as the product of two small tables.
-inline constexpr int64_t kLargestWholeTwiddleBytes = 256 << 10;
-
 // Multiplies a tile by a port's factors, from tables that are laid out as it will read them.
 template <class T>
 class Multiplier {
@@ -28,6 +25,10 @@ class Multiplier {
     multiply_parts(visit, tile, spare);
   }
 
+  // Where there is just one table, what it has for a tile, and how that moves along a dimension.
+  const T* factors(const Visit& visit) const { return at(point_tables_.front(), visit); }
+  int64_t factor_step(size_t dimension) const { return point_tables_.front().steps[dimension]; }
+
  private:
   using Kernel = typename TileKernels<T>::Multiply;
   using Values = std::function<std::complex<double>(std::span<const int64_t>)>;
@@ -41,6 +42,7 @@ class Multiplier {
   // `varies` has an entry for each dimension, and one more, which is false.
   Tabulated tabulate(const Problem& problem, const Shape& shape, const std::vector<bool>& varies,
                      Kernel kernel, const Values& value);
+  static const T* at(const Tabulated& table, const Visit& visit);
   void multiply_by(const std::vector<Tabulated>& tables, const Visit& visit, T* tile) const;
   void multiply_parts(const Visit& visit, T* tile, T* spare) const;
   void drop_imaginary_parts(const Visit& visit, T* tile) const;

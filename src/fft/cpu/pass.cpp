@@ -34,6 +34,8 @@ class Gate {
 
   T* origin(DevicePointer array, const Visit& visit) const { return mover_.origin(array, visit); }
 
+  const Multiplier<T>& multiplier() const { return multiplier_; }
+
   void load(DevicePointer array, const Visit& visit, T* tile, T* spare) const {
     mover_.load(array, visit, tile);
     multiplier_.after_load(visit, tile, spare);
@@ -124,7 +126,30 @@ class TilePass final : public Pass {
     stages_.emplace(radices, shape_.lanes, settings);
     in_.emplace(problem, shape_, problem.in, times);
     out_.emplace(problem, shape_, out, problem.filter ? times : frequencies);
-    for (size_t d = 0; d < problem.rank(); ++d) sizes_.push_back(shape_.tiles_along(problem, d));
+    if (schedule.fetches_ahead) {
+      const int64_t part = problem.in.address.part;
+      ahead_ = {nullptr, fetch_step(problem.in, shape_, shape_.in),
+                shape_.in != Route::along && part != 1 ? part : shape_.lanes};
+    }
+    sizes_.resize(problem.rank());
+    for (size_t d = 0; d < problem.rank(); ++d) {
+      sizes_[d] = shape_.tiles_along(problem, d);
+      if (sizes_[d] > 1) fastest_ = d;
+    }
+    if (sizes_.empty()) return;
+    run_ = {.in_advance = TileIndex(problem.in.address, shape_).steps[fastest_],
+            .out_advance = TileIndex(out.address, shape_).steps[fastest_],
+            .in_distance = step_along(problem.in.address,
+                                      shape_.in == Route::along ? shape_.across : shape_.axis),
+            .out_distance = step_along(out.address, shape_.across),
+            .out_imaginary = out.address.part,
+            .scale = static_cast<T>(out.factors.scale),
+            .backward = problem.backward};
+    if (shape_.turn) turning_ = find_turning_codelet<T>(radices.front(), *shape_.turn);
+    if (shape_.turn > Turn::both_ways)
+      run_.factor_advance = out_->multiplier().factor_step(fastest_);
+    takes_runs_ =
+        shape_.turn || (shape_.in == Route::direct && shape_.out == Route::direct && !filter_);
   }
 
   void run(const Arguments& arguments) const override {
@@ -140,16 +165,37 @@ class TilePass final : public Pass {
       }
       for (int64_t number = first; number < last; ++number) {
         const int64_t left = transforms_across_ - position[shape_.across] * shape_.lanes;
-        run_tile({arguments,
-                  {position.data(), rank},
-                  static_cast<int>(std::min<int64_t>(left, shape_.lanes))},
-                 tile);
+        const Visit visit{arguments,
+                          {position.data(), rank},
+                          static_cast<int>(std::min<int64_t>(left, shape_.lanes))};
+        if (takes_runs_ && left >= shape_.lanes) {
+          const int64_t full = fastest_ == shape_.across ? left / shape_.lanes
+                                                         : sizes_[fastest_] - position[fastest_];
+          const int64_t count = std::min(full, last - number);
+          run_full_tiles(visit, count, tile);
+          number += count - 1;
+          position[fastest_] += count - 1;
+        } else {
+          run_tile(visit, tile);
+        }
         for (size_t d = rank; d-- > 0 && ++position[d] == sizes_[d];) position[d] = 0;
       }
     });
   }
 
  private:
+  void run_full_tiles(const Visit& first, int64_t count, T* tile) const {
+    TurningRun<T> run = run_;
+    run.in = in_->origin(first.arguments.in, first);
+    run.out = out_->origin(first.arguments.out, first);
+    run.count = count;
+    if (shape_.turn > Turn::both_ways) run.factors = out_->multiplier().factors(first);
+    if (shape_.turn) return turning_(run);
+    for (; count > 0; --count, run.in += run.in_advance, run.out += run.out_advance) {
+      stages_->run(run.in, tile, run.out, {run.in + run.in_advance, ahead_.step, ahead_.apart});
+    }
+  }
+
   void run_tile(const Visit& visit, T* tile) const {
     const DevicePointer in = visit.arguments.in;
     const DevicePointer out = visit.arguments.out;
@@ -159,20 +205,22 @@ class TilePass final : public Pass {
     const bool is_full = visit.lanes == shape_.lanes;
     T* from = is_full && shape_.in == Route::direct ? in_->origin(in, visit) : nullptr;
     T* const to = is_full && shape_.out == Route::direct ? out_->origin(out, visit) : nullptr;
+    Ahead<T> ahead = ahead_;
+    if (ahead.step != 0) ahead.start = in_->origin(in, visit) + run_.in_advance;
     if (from == nullptr) in_->load(in, visit, tile, spare);
     if (untangles_first_) {
       last_point_->load(in, visit, extra, spare);
       untangling_->run(tile, tile);
     }
     if (filter_) {
-      before_filter_->run(std::exchange(from, nullptr), tile, nullptr);
+      before_filter_->run(std::exchange(from, nullptr), tile, nullptr, {});
       if (bypass_) {
         bypass_->apply(visit, tile, extra, spare, *filter_);
       } else {
         filter_->before_store(visit, tile, spare);
       }
     }
-    stages_->run(from, tile, to);
+    stages_->run(from, tile, to, ahead);
     if (untangling_ && !untangles_first_) {
       std::copy_n(tile, row, extra);
       untangling_->run(tile, tile);
@@ -186,6 +234,11 @@ class TilePass final : public Pass {
   int64_t tile_bytes_;
   int64_t transforms_across_;
   bool untangles_first_;
+  Ahead<T> ahead_;
+  size_t fastest_ = 0;  // The dimension along which one tile follows another.
+  bool takes_runs_ = false;
+  TurningRun<T> run_{};
+  TurningCodelet<T> turning_ = nullptr;
   std::vector<int64_t> sizes_;  // Of each dimension, in tiles.
   std::optional<Gate<T>> in_, out_, last_point_;
   std::optional<Multiplier<T>> filter_;

@@ -25,10 +25,34 @@ Route route(const Port& port, const Shape& shape, bool may_be_direct) {
   return std::abs(row_step) == adjacent ? Route::along : Route::single;
 }
 
+std::optional<Turn> turn_for(const Problem& problem, const Shape& shape) {
+  const Port& in = problem.in;
+  const Port& out = problem.out;
+  const auto is_plain = [&](const Port& port) {
+    return port.holds_everything() && port.parts() == 2 && port.address.steps[shape.axis] > 0;
+  };
+  if (problem.filter || problem.tangle || !is_plain(in) || !is_plain(out) ||
+      in.factors != Factors{} || in.address.part != 1 || shape.out != Route::along) {
+    return std::nullopt;
+  }
+  const bool writes_pairs = out.address.part == 1;
+  if (shape.in == Route::along && writes_pairs && out.factors.only_scales()) return Turn::both_ways;
+  Factors others = out.factors;
+  if (shape.in != Route::direct || others.twiddles.size() != 1) return std::nullopt;
+  const Twiddle twiddle = others.twiddles.front();
+  others.twiddles.clear();
+  const bool is_one_table =
+      others.only_scales() &&
+      twiddle.n * complex_bytes(problem.precision) <= kLargestWholeTwiddleBytes &&
+      twiddle.row.steps[shape.axis] != 0 && step_along(twiddle.column, shape.across) != 0;
+  if (!is_one_table) return std::nullopt;
+  return writes_pairs ? Turn::into_pairs : Turn::into_parts;
+}
+
 }  // namespace
 
 std::vector<int64_t> Schedule::encode() const {
-  std::vector<int64_t> parameters{static_cast<int64_t>(across), threads};
+  std::vector<int64_t> parameters{static_cast<int64_t>(across), threads, fetches_ahead ? 1 : 0};
   parameters.insert(parameters.end(), radices.begin(), radices.end());
   return parameters;
 }
@@ -36,7 +60,8 @@ std::vector<int64_t> Schedule::encode() const {
 Schedule Schedule::decode(const std::vector<int64_t>& parameters) {
   return {static_cast<size_t>(parameters[0]),
           static_cast<int>(parameters[1]),
-          {parameters.begin() + 2, parameters.end()}};
+          parameters[2] != 0,
+          {parameters.begin() + 3, parameters.end()}};
 }
 
 Shape::Shape(const Problem& problem, const Schedule& schedule, int vector_lanes)
@@ -57,11 +82,23 @@ Shape::Shape(const Problem& problem, const Schedule& schedule, int vector_lanes)
   out = route(problem.out, *this,
               !radices.empty() && has_codelet(problem.out, false) && !scale_needs_a_pass &&
                   !problem.tangles_on_store());
+  if (radices.size() == 1) turn = turn_for(problem, *this);
+  if (turn && !is_generated(*turn, radices.front())) turn.reset();
 }
 
 int64_t Shape::tiles_along(const Problem& problem, size_t dimension) const {
   const Dimension& along = problem.dimensions[dimension];
   return along.transformed ? 1 : ceil_div(along.size, dimension == across ? lanes : 1);
+}
+
+int64_t fetch_step(const Port& port, const Shape& shape, Route route) {
+  if (route == Route::single || port.is_mapped() || port.start || port.parts() == 1) return 0;
+  if (route != Route::along) return std::max<int64_t>(0, step_along(port.address, shape.axis));
+  // Transforms that follow one another, give or take some padding, make one stretch.
+  const int64_t distance = step_along(port.address, shape.across);
+  return 0 < distance && distance <= 2 * shape.rows + 4 * shape.lanes
+             ? ceil_div(distance * shape.lanes, shape.rows)
+             : 0;
 }
 
 int64_t step_along(const Index& index, size_t dimension) {

@@ -8,11 +8,15 @@
 
 namespace undula::fft::cpu {
 
+// Past this size a twiddle is kept as the product of two small tables.
+inline constexpr int64_t kLargestWholeTwiddleBytes = 256 << 10;
+
 // How one pass does a problem of at most one axis: a tile at a time, in cache, with a transform in
 // each lane of a vector.
 struct Schedule {
   size_t across = 0;  // The batch dimension that lanes lie along; the rank, if there is none.
   int threads = 1;
+  bool fetches_ahead = false;  // The next tile's input, while this one's last butterflies run.
   std::vector<int> radices{};
 
   std::vector<int64_t> encode() const;
@@ -42,7 +46,11 @@ struct Shape {
   Route in, out;
   // The scale rides on twiddles or on another factor where it can.
   bool scale_needs_a_pass;
+  std::optional<Turn> turn{};  // If one codelet does all the work on a full tile.
 };
+
+// The distance from one row's two lines to the next row's, if a tile's part of a port is such rows.
+int64_t fetch_step(const Port& port, const Shape& shape, Route route);
 
 // An index's step along a dimension, which may be absent.
 int64_t step_along(const Index& index, size_t dimension);

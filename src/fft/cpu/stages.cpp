@@ -29,9 +29,9 @@ struct Digits {
     const int64_t n = checked_product(sizes);
     int64_t done = 1;
     for (const int64_t size : sizes) {
-      frequency.steps.push_back(done);
+      frequency.steps.insert(frequency.steps.size(), done);
       done *= size;
-      time.steps.push_back(n / done);
+      time.steps.insert(time.steps.size(), n / done);
     }
     row = retraces ? frequency : time;
   }

@@ -8,6 +8,13 @@
 
 namespace undula::fft::cpu {
 
+// Memory to fetch into the cache while butterflies run, as in codelets.hpp.
+template <class T>
+struct Ahead {
+  const T* start = nullptr;
+  long step = 0, apart = 0;
+};
+
 // One call of a codelet: all the butterflies of one radix in a tile.
 template <class T>
 struct Stage {
@@ -16,9 +23,10 @@ struct Stage {
   std::vector<T> twiddles;
   long in_imaginary, out_imaginary;
 
-  void run(T* in, T* out) const {
-    codelet(in, out, bases.data(), offsets.data(), twiddles.data(),
-            static_cast<long>(bases.size() / 3), in_imaginary, out_imaginary);
+  void run(T* in, T* out, const Ahead<T>& ahead = {}) const {
+    codelet(in, in + in_imaginary, out, out + out_imaginary, bases.data(), offsets.data(),
+            twiddles.data(), ahead.start, static_cast<long>(bases.size() / 3), ahead.step,
+            ahead.apart);
   }
 };
 
@@ -41,18 +49,18 @@ class Stages {
 
   Stages(const std::vector<int>& radices, int lanes, const Settings& settings);
 
-  // `in` and `out` are null where the tile is to be used.
-  void run(T* in, T* tile, T* out) const {
-    if (in == nullptr && out == nullptr) {
-      for (const Stage<T>& stage : in_tile_) stage.run(tile, tile);
-    } else if (in_tile_.size() == 1) {
-      const auto& only = out == nullptr ? from_memory_ : in == nullptr ? to_memory_ : straight_;
-      only->run(in != nullptr ? in : tile, out != nullptr ? out : tile);
-    } else {
-      in != nullptr ? from_memory_->run(in, tile) : in_tile_.front().run(tile, tile);
-      for (size_t s = 1; s + 1 < in_tile_.size(); ++s) in_tile_[s].run(tile, tile);
-      out != nullptr ? to_memory_->run(tile, out) : in_tile_.back().run(tile, tile);
-    }
+  // `in` and `out` are null where the tile is to be used. The last stage fetches ahead.
+  void run(T* in, T* tile, T* out, const Ahead<T>& ahead) const {
+    if (in_tile_.empty()) return;
+    T* const from = in != nullptr ? in : tile;
+    T* const to = out != nullptr ? out : tile;
+    const Stage<T>& first = in != nullptr ? *from_memory_ : in_tile_.front();
+    const Stage<T>& last = out != nullptr ? *to_memory_ : in_tile_.back();
+    if (in_tile_.size() == 1)
+      return (in == nullptr ? last : out == nullptr ? first : *straight_).run(from, to, ahead);
+    first.run(from, tile);
+    for (size_t s = 1; s + 1 < in_tile_.size(); ++s) in_tile_[s].run(tile, tile);
+    last.run(tile, to, ahead);
   }
 
  private:

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "fft/cpu/cost.hpp"
 #include "fft/cpu/pass.hpp"
+#include "fft/cpu/untangling.hpp"
 #include "fft/radices.hpp"
 
 namespace undula::fft::cpu {
@@ -34,6 +36,17 @@ std::vector<size_t> lane_dimensions(const Problem& problem) {
   return chosen;
 }
 
+std::vector<Recipe> untangling_recipes(const Problem& problem, const DeviceInfo& device) {
+  std::vector<Recipe> recipes;
+  for (const int threads : std::set{1, problem.threads}) {
+    recipes.push_back(
+        {.solver = "pointwise",
+         .parameters = {threads},
+         .demand = untangling_demand(problem, threads, vector_lanes(problem.precision), device)});
+  }
+  return recipes;
+}
+
 class CpuTarget final : public Target {
  public:
   explicit CpuTarget(const Device& device)
@@ -48,14 +61,16 @@ class CpuTarget final : public Target {
   std::vector<Recipe> leaves(const Problem& problem,
                              std::span<const int64_t> /*wanted*/) const override {
     if (problem.axes().size() > 1 || problem.length() > kLongestTile) return {};
-    // Untangling needs all of its axis in the tile.
+    if (is_untangling(problem)) return untangling_recipes(problem, device().info());
+    // Any other untangling needs all of its axis in the tile.
     if (problem.tangle && problem.tangle->weight.table.size != problem.length() + 1) return {};
     const int lanes = vector_lanes(problem.precision);
     std::vector<Recipe> recipes;
+    const bool fetches_ahead = problem.bytes() > 2 * device().info().local_bytes_per_unit;
     const auto sets = radix_sets(problem.length(), kRadices, 1, 2);
     for (const size_t across : lane_dimensions(problem)) {
       for (const auto& radices : sets) {
-        Schedule schedule{across, 1, radices};
+        Schedule schedule{across, 1, fetches_ahead, radices};
         const auto offer = [&] {
           recipes.push_back({.solver = "in-cache",
                              .parameters = schedule.encode(),
@@ -84,22 +99,27 @@ class CpuTarget final : public Target {
   }
 
   std::unique_ptr<Pass> prepare(const Solution& leaf) const override {
+    if (is_untangling(leaf.problem))
+      return make_untangling(leaf.problem, static_cast<int>(leaf.recipe.parameters[0]));
     return make_pass(leaf.problem, Schedule::decode(leaf.recipe.parameters));
   }
 
   std::string describe(const Solution& leaf) const override {
+    if (is_untangling(leaf.problem)) return "from both ends";
     constexpr std::array kRoutes{"direct", "copied", "transposed", "singly"};
     const Schedule schedule = Schedule::decode(leaf.recipe.parameters);
     const Shape shape(leaf.problem, schedule, vector_lanes(leaf.problem.precision));
     return fmt::format(
-        "{}, {} in, {} out{}",
+        "{}, {} in{}, {} out{}{}",
         schedule.radices.empty() ? "a copy"
                                  : fmt::format("radix {}", fmt::join(schedule.radices, " ")),
-        kRoutes.at(static_cast<size_t>(shape.in)), kRoutes.at(static_cast<size_t>(shape.out)),
+        kRoutes.at(static_cast<size_t>(shape.in)), schedule.fetches_ahead ? " ahead" : "",
+        kRoutes.at(static_cast<size_t>(shape.out)), shape.turn ? ", in registers" : "",
         schedule.threads > 1 ? fmt::format(", {} threads", schedule.threads) : "");
   }
 
   std::string source(const Solution& leaf) const override {
+    if (is_untangling(leaf.problem)) return codelet_source(kUntangling, {true, true, false});
     std::string text;
     for (const int radix : Schedule::decode(leaf.recipe.parameters).radices) {
       text += codelet_source(radix, {false, false, !text.empty()});

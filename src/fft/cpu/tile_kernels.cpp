@@ -138,10 +138,9 @@ void multiply(T* tile, int64_t rows, const T* factors, int64_t step) {
   for (int64_t row = 0; row < rows; ++row, tile += 2 * kCount, factors += step) {
     const auto w = kByRows ? Pair<Tag<T>>{hn::Load(d, factors), hn::Load(d, factors + kCount)}
                            : repeat_pair(d, factors);
-    const auto re = hn::Load(d, tile);
-    const auto im = hn::Load(d, tile + kCount);
-    hn::Store(hn::NegMulAdd(im, w.y, hn::Mul(re, w.x)), d, tile);
-    hn::Store(hn::MulAdd(re, w.y, hn::Mul(im, w.x)), d, tile + kCount);
+    const auto product = multiply_pairs<Tag<T>>({hn::Load(d, tile), hn::Load(d, tile + kCount)}, w);
+    hn::Store(product.x, d, tile);
+    hn::Store(product.y, d, tile + kCount);
   }
 }
 

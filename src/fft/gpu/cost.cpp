@@ -91,6 +91,7 @@ enum Weight : size_t {
   kPipedCodeSize,
   kPerGather,
   kFactorWeight,
+  kPerRaggedGroup,
 };
 
 constexpr int kSectorBytes = 32;
@@ -402,8 +403,9 @@ double price(const Demand& d, std::span<const double> w) {
   const double waves = rounds <= 1 ? 1 : (rounds + std::ceil(rounds)) / 2;
   const double in_memory = d[kMemoryBytes] > 0 ? 1 : d[kPipedBytes] > 0 ? w[kPipedRunShare] : 0.25;
   // It takes many warps to keep memory busy, and asking for everything twice is not quite free.
-  const double waste =
-      1 + w[kWarpsForMemory] / (together * d[kWarps]) + d[kPrefetches] * w[kPerPrefetch];
+  const double waste = 1 + w[kWarpsForMemory] / (together * d[kWarps]) +
+                       d[kPrefetches] * w[kPerPrefetch] +
+                       (d[kRaggedRuns] > 0 ? together * w[kPerRaggedGroup] : 0);
   const double memory =
       d[kMemoryBytes] * w[kPerMemoryByte] * waste + d[kSpilledWords] * w[kPerSpilledWordInMemory] +
       d[kCachedBytes] * w[kPerCachedByte] + d[kPipedBytes] * w[kPerPipedByte] +
@@ -443,48 +445,49 @@ double price(const Demand& d, std::span<const double> w) {
 // Fitted to an H100.
 tune::Model default_model() {
   return tune::Model::from("fft gpu", {
-                                          {"launch", 961},
-                                          {"latency", 17.9},
+                                          {"launch", 955},
+                                          {"latency", 10.1},
                                           {"memory byte", 0.0423},
-                                          {"cached byte", 0.000853},
-                                          {"byte alone", 0.00413},
-                                          {"read run", 0.38},
-                                          {"write run", 0.0982},
-                                          {"ragged run", 1.08},
+                                          {"cached byte", 0.000342},
+                                          {"byte alone", 0.00417},
+                                          {"read run", 0.353},
+                                          {"write run", 0.151},
+                                          {"ragged run", 1.06},
                                           {"single operation", 0.122},
-                                          {"double operation", 0.247},
+                                          {"double operation", 0.248},
                                           {"shared access", 0.113},
                                           {"global access", 0.99},
-                                          {"barrier", 42.3},
-                                          {"remote byte", 0.0314},
-                                          {"cluster barrier", 754},
-                                          {"cluster span", 0.0744},
-                                          {"spilled word", 0.368},
-                                          {"crowding", 5.57},
-                                          {"code size", 4.02e-05},
-                                          {"group", 107},
-                                          {"serial share", 0.374},
-                                          {"warps to fill", 4.03},
-                                          {"overlap", 1.65},
-                                          {"prefetched share", 0.0241},
-                                          {"prefetch", 0.00116},
-                                          {"warps for memory", 0.166},
-                                          {"spilled word in memory", 0.0315},
+                                          {"barrier", 44.9},
+                                          {"remote byte", 0.0312},
+                                          {"cluster barrier", 777},
+                                          {"cluster span", 0.0748},
+                                          {"spilled word", 0.414},
+                                          {"crowding", 4.68},
+                                          {"code size", 4.15e-05},
+                                          {"group", 111},
+                                          {"serial share", 0.362},
+                                          {"warps to fill", 4.16},
+                                          {"overlap", 1.67},
+                                          {"prefetched share", 0.0172},
+                                          {"prefetch", 0.000803},
+                                          {"warps for memory", 0.192},
+                                          {"spilled word in memory", 0.0289},
                                           {"piped byte", 0.0254},
-                                          {"ticket", 1.75e+03},
-                                          {"piped run share", 1.22},
+                                          {"ticket", 1.77e+03},
+                                          {"piped run share", 1.24},
                                           {"share kept", 0.368},
-                                          {"share lost", 1.32},
-                                          {"ring weight", 0.814},
-                                          {"cluster launch", 470},
-                                          {"piped arithmetic", 0.897},
-                                          {"idle operation", 0.16},
-                                          {"critical operation", 0.197},
-                                          {"fetch", 1.08},
-                                          {"code kept", 1.25e+04},
-                                          {"piped code size", 10.4},
-                                          {"gather", 3.85},
-                                          {"factor weight", 0.21},
+                                          {"share lost", 1.35},
+                                          {"ring weight", 0.809},
+                                          {"cluster launch", 228},
+                                          {"piped arithmetic", 0.906},
+                                          {"idle operation", 0.161},
+                                          {"critical operation", 0.212},
+                                          {"fetch", 1.1},
+                                          {"code kept", 1.29e+04},
+                                          {"piped code size", 10.5},
+                                          {"gather", 3.77},
+                                          {"factor weight", 0.0964},
+                                          {"ragged group", 0.00131},
                                       });
 }
 

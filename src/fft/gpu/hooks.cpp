@@ -121,7 +121,7 @@ Complex Hooks::looked_up(const Lookup& lookup, const Port& port, const Line& lin
   if (is_new) {
     std::vector<size_t> order;
     std::vector<int64_t> sizes(problem_.rank());
-    entry->second.steps = sizes;
+    entry->second.steps.resize(sizes.size());
     int64_t count = 1;
     for (size_t d = problem_.rank(); d-- > 0;) {
       if (lookup.index.steps[d] == 0 && (!permutation || permutation->source.steps[d] == 0))

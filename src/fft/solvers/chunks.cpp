@@ -47,14 +47,17 @@ std::vector<Recipe> chunks(const Problem& problem, const Target& target) {
   if (traits.cache_bytes == 0) {
     // No transform needs more than five times its own size.
     Recipe recipe = in_chunks_of(std::max<int64_t>(1, total / 5), d, 1, problem, target);
-    recipe.only_to_save_memory = true;
+    recipe.is_last_resort = true;
     return {recipe};
   }
+  if (is_best_done_whole(problem, traits)) return {};
   // Neighbours in memory stay together, a vector at a time.
   const int64_t vector = traits.line_bytes / real_bytes(problem.precision);
   const int64_t grain = d + 1 == problem.rank() ? vector : 1;
   std::set<int64_t> sizes{grain};
   if (problem.bytes() / total * vector <= traits.cache_bytes) sizes.insert(vector);
+  // Calls cost little against 8 KiB of points, and those stay in the nearest cache.
+  if (grain == 1) sizes.insert(std::max<int64_t>(1, 8192 / (problem.bytes() / total)));
   std::vector<Recipe> recipes;
   for (const int64_t size : sizes) {
     if (size >= total) continue;

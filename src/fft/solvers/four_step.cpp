@@ -26,6 +26,25 @@ std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, in
   return chosen;
 }
 
+// That is so for plenty of short transforms with small factors. On a CPU they may be as long as its
+// cache allows, if they lie side by side on the way in or out.
+bool is_best_done_whole(const Problem& problem, const Traits& traits) {
+  const int64_t length = problem.length();
+  const int64_t lanes = traits.line_bytes / real_bytes(problem.precision);
+  if (problem.axes().size() != 1 || !problem.is_complex() || largest_prime_factor(length) > 13)
+    return false;
+  const bool is_part =
+      !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
+  const Dimension& fastest = problem.dimensions.back();
+  if (!fastest.transformed && fastest.size >= (is_part ? 1 : lanes) &&
+      8 * length * traits.line_bytes <= traits.cache_bytes && length <= 2048)
+    return true;
+  if (traits.cache_bytes > 0 && !is_part && length % (lanes * lanes) == 0) return false;
+  return length * complex_bytes(problem.precision) <=
+             traits.comfortable_bytes / (is_part ? 1 : 2) &&
+         problem.points() >= 16 * length;
+}
+
 // With n = n1 n2 (Cooley and Tukey, 1965; Bailey, 1990):
 //   X[k1 + n1 k2] = sum over i2 of w_n2^(i2 k2) w_n^(i2 k1) sum over i1 of w_n1^(i1 k1) x[n2 i1 +
 //   i2]
@@ -45,13 +64,8 @@ std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
   const bool fast_first = fastest.kind == Kind::real_to_complex;
   if (fast_first) std::reverse(axes.begin(), axes.end());
   const int64_t comfortable = traits.comfortable_bytes / complex_bytes(problem.precision);
-  // Plenty of short transforms with small factors are best done whole.
   const int64_t length = problem.length();
-  const bool is_part =
-      !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
-  if (length <= comfortable / (is_part ? 1 : 2) && problem.points() >= 16 * length &&
-      largest_prime_factor(length) <= 13 && axes.size() == 1)
-    return {};
+  if (is_best_done_whole(problem, traits)) return {};
   std::vector<Recipe> recipes;
   std::vector<size_t> first;
   // The pass with the slowest axis also needs neighbours, to make its runs in memory long.
@@ -68,7 +82,13 @@ std::vector<Recipe> four_step(const Problem& problem, const Target& target) {
       auto split_first = first;
       for (size_t& moved : split_first) moved += moved > axis ? 1 : 0;
       split_first.push_back(axis);
-      for (const int64_t n1 : promising_factors(n, before, after, comfortable)) {
+      auto factors = promising_factors(n, before, after, comfortable);
+      // A CPU does the first pass in its registers if that is one butterfly of whole vectors.
+      const int64_t vector = traits.line_bytes / real_bytes(problem.precision);
+      if (n % vector == 0 && n > vector &&
+          8 * n * complex_bytes(problem.precision) <= traits.cache_bytes)
+        factors.insert(vector);
+      for (const int64_t n1 : factors) {
         const size_t rank = problem.rank() + 1;
         const Twiddle twiddle{n, Index::along(axis, rank), Index::along(axis + 1, rank),
                               problem.backward};

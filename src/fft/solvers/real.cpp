@@ -39,7 +39,7 @@ Step untangling_after(const Port& middle, Problem problem, size_t axis, const Lo
 // Any real transform is a complex one with half of its output left out, or the real part of one
 // whose input has only positive frequencies, each counted twice. This takes twice the arithmetic,
 // but no more memory traffic.
-std::vector<Recipe> real_as_complex(const Problem& problem, const Target& /*target*/) {
+std::vector<Recipe> real_as_complex(const Problem& problem, const Target& target) {
   const auto axis = real_axis(problem);
   if (!axis) return {};
   Problem complex = problem;
@@ -60,7 +60,12 @@ std::vector<Recipe> real_as_complex(const Problem& problem, const Target& /*targ
     ignore_imaginary_part(half, k);
     if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
   }
-  return {{"as complex", {}, {{normalized(complex)}}}};
+  // A CPU is short of arithmetic.
+  const bool has_better_ways =
+      !problem.filter && (problem.axes().size() > 1 || (n % 2 == 0 && n > 2));
+  return {{.solver = "as complex",
+           .steps = {{normalized(complex)}},
+           .is_last_resort = has_better_ways && target.traits().cache_bytes > 0}};
 }
 
 // Of four-step's rows k1, only those up to n1 / 2 are needed, and a real transform of length n1
@@ -143,7 +148,14 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
   }
   if (!is_alone) return {{"packing", {0}, {{normalized(fused)}}}};
 
-  const Intermediate middle = scratch_for(fused, target.traits(), Form::complex);
+  // A CPU untangles both ends of a spectrum at once, which it can do in place, and wants pairs.
+  Traits traits = target.traits();
+  traits.likes_planar_scratch = false;
+  const bool in_output = !to_real && !traits.has_passes_of_any_rank;
+  if (in_output && !(problem.out.holds_everything() && problem.out.factors.only_scales()))
+    return {{"packing", {0}, {{normalized(fused)}}}};
+  const Intermediate middle = in_output ? Intermediate{Storage::output, problem.out.bare()}
+                                        : scratch_for(fused, traits, Form::complex);
   Problem transform = fused;
   transform.in_place = false;
   transform.tangle.reset();
@@ -155,6 +167,14 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
     pointwise.out = transform.in = middle.port;
     apart.steps = {{normalized(pointwise), Storage::input, Storage::scratch},
                    {normalized(transform), Storage::scratch, Storage::output}};
+  } else if (in_output) {
+    transform.in_place = problem.in_place;
+    pointwise.in_place = true;
+    pointwise.dimensions[*axis].transformed = false;
+    pointwise.in = pointwise.out = middle.port;
+    pointwise.tangle->mirror.factors = {};
+    apart.steps = {{normalized(transform)},
+                   {normalized(pointwise), Storage::output, Storage::output}};
   } else {
     transform.out = middle.port;
     apart.steps = {{normalized(transform), Storage::input, Storage::scratch},

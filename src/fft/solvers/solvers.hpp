@@ -19,6 +19,9 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target);
 std::vector<Recipe> real_to_real(const Problem& problem, const Target& target);
 std::vector<Recipe> unfused(const Problem& problem, const Target& target);
 
+// Whether more than one pass is not worth a search.
+bool is_best_done_whole(const Problem& problem, const Traits& traits);
+
 // Factors n1 of n that balance two passes. `before` and `after` weigh what else the first and the
 // second pass hold, and a pass does well with `comfortable` points.
 std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, int64_t comfortable);

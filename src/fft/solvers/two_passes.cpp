@@ -81,7 +81,7 @@ Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form
   const int64_t line = traits.line_bytes / real_bytes(problem.precision);
   const bool planar = traits.likes_planar_scratch && form == Form::complex;
   const bool interleaved = !planar && form == Form::complex;
-  Port port{{.steps = std::vector<int64_t>(problem.rank()), .part = interleaved ? 1 : 0}, form};
+  Port port{{.steps = SmallVector(problem.rank()), .part = interleaved ? 1 : 0}, form};
   int64_t step = interleaved ? 2 : 1;
   for (const size_t d : order) {
     port.address.steps[d] = step;

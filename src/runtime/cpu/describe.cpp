@@ -3,6 +3,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/cpu/describe.cpp"
+#include <fmt/format.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 #include <sys/sysinfo.h>
@@ -10,6 +11,7 @@
 
 #include <fstream>
 
+#include "core/error.hpp"
 #include "core/jobs.hpp"
 #include "runtime/backends.hpp"
 #include "runtime/cpu/host_driver.hpp"
@@ -42,6 +44,19 @@ std::string model_name() {
   return "CPU";
 }
 
+// Highway gives the better instruction sets the lower bits.
+void limit_instruction_set() {
+  const char* wanted = std::getenv("UNDULA_INSTRUCTION_SET");
+  if (wanted == nullptr || *wanted == '\0') return;
+  std::vector<std::string> names;
+  for (const std::int64_t set : hwy::SupportedAndGeneratedTargets()) {
+    names.emplace_back(hwy::TargetName(set));
+    if (strcasecmp(wanted, names.back().c_str()) == 0) return hwy::DisableTargets(set - 1);
+  }
+  fail(ErrorKind::device, "UNDULA_INSTRUCTION_SET is \"{}\", and this CPU runs {}", wanted,
+       fmt::join(names, ", "));
+}
+
 std::int64_t cache_size(int which, std::int64_t typical) {
   const std::int64_t size = sysconf(which);
   return size > 0 ? size : typical;
@@ -51,6 +66,7 @@ std::int64_t cache_size(int which, std::int64_t typical) {
 
 DeviceInfo describe_cpu() {
   static const DeviceInfo machine = [] {
+    limit_instruction_set();
     struct sysinfo memory {};
     sysinfo(&memory);
     DeviceInfo info;

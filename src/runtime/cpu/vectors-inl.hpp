@@ -6,6 +6,7 @@
 #define UNDULA_VECTORS_INL
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <cstring>
@@ -23,11 +24,17 @@ struct Pair {
   hn::Vec<D> x, y;
 };
 
-template <class D>
+template <bool kReversed = false, class D>
 HWY_INLINE Pair<D> load_pairs(D d, const hn::TFromD<D>* from) {
   Pair<D> pair;
   hn::LoadInterleaved2(d, from, pair.x, pair.y);
-  return pair;
+  return kReversed ? Pair<D>{hn::Reverse(d, pair.x), hn::Reverse(d, pair.y)} : pair;
+}
+
+// As complex numbers.
+template <class D>
+HWY_INLINE Pair<D> multiply_pairs(Pair<D> a, Pair<D> b) {
+  return {hn::NegMulAdd(a.y, b.y, hn::Mul(a.x, b.x)), hn::MulAdd(a.x, b.y, hn::Mul(a.y, b.x))};
 }
 
 template <class D>
@@ -35,8 +42,9 @@ HWY_INLINE Pair<D> repeat_pair(D d, const hn::TFromD<D>* from) {
   return {hn::Set(d, from[0]), hn::Set(d, from[1])};
 }
 
-template <class D>
+template <bool kReversed = false, class D>
 HWY_INLINE void store_pairs(D d, hn::Vec<D> x, hn::Vec<D> y, hn::TFromD<D>* to) {
+  if constexpr (kReversed) return store_pairs(d, hn::Reverse(d, x), hn::Reverse(d, y), to);
 #if HWY_TARGET == HWY_AVX3
   // Sorting the lanes first takes four shuffles where Highway's own way takes six.
   using Index = hwy::MakeSigned<hn::TFromD<D>>;
