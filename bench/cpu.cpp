@@ -6,6 +6,8 @@
 #include <mkl_service.h>
 #endif
 
+#include <cstdlib>
+
 #include "benchmark.hpp"
 #include "core/error.hpp"
 #include "core/integers.hpp"
@@ -57,7 +59,7 @@ runtime::Work plan_fftw(const io::Case& one, const Arrays& arrays, int threads) 
 #ifdef UNDULA_HAS_MKL
 runtime::Work plan_mkl(const io::Case& one, const Arrays& arrays, int threads) {
   if (one.kind == "conv") return {};
-  mkl_set_num_threads(threads);
+  mkl_set_num_threads_local(threads);
   const std::vector<MKL_LONG> shape(one.shape.begin(), one.shape.end());
   const MKL_LONG rank = std::ssize(shape);
   const auto precision = one.precision == Precision::float32 ? DFTI_SINGLE : DFTI_DOUBLE;
@@ -101,7 +103,7 @@ void run(const Settings& settings) {
   fftw_init_threads();
   std::vector<Peer> peers{{"FFTW", plan_fftw}};
 #ifdef UNDULA_HAS_MKL
-  mkl_set_threading_layer(MKL_THREADING_GNU);  // One pool of threads serves all three.
+  setenv("MKL_THREADING_LAYER", "GNU", 0);  // One pool of threads serves all three.
   peers.push_back({"MKL", plan_mkl});
 #endif
   run_benchmark(settings, Device("cpu"), peers);

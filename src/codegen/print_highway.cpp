@@ -20,7 +20,7 @@ class HighwayPrinter final : public Printer {
   // A prefetch is of one line.
   std::string intrinsic(const Instruction& i) const override {
     if (i.op != Op::prefetch) unsupported("Highway");
-    return fmt::format("hwy::Prefetch({})", address(i));
+    return fmt::format("fetch_line({})", address(i));
   }
 
   std::string order(const Instruction& access) const {

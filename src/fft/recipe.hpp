@@ -28,7 +28,7 @@ struct Step {
 };
 
 // Amounts of work, which a target both counts and prices.
-using Demand = std::array<double, 29>;
+using Demand = std::array<double, 30>;
 
 // One way to solve a problem: smaller problems in order, or, with no steps, a single pass that the
 // target runs itself. The solver and the parameters identify it among those for its problem.

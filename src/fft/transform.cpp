@@ -12,6 +12,8 @@ namespace undula::fft {
 namespace {
 
 constexpr int kMostThreads = 1024;
+// Threads that have gone to sleep take longer to wake than less than this takes on one.
+constexpr int64_t kLeastBytesForThreads = 256 << 10;
 // Solvers may work in sizes up to this many times the data without further checks.
 constexpr int64_t kHeadroom = 1024;
 
@@ -239,8 +241,9 @@ Statement state(const Transform& transform, const DeviceInfo& device, int thread
   if (transform.precision == Precision::float64 && !device.has_float64) {
     fail(ErrorKind::device, "{} ({}) has no double precision", device.id, device.name);
   }
-  if (device.backend == Backend::cpu)
+  if (device.backend == Backend::cpu && statement.problem.bytes() >= kLeastBytesForThreads) {
     statement.problem.threads = threads > 0 ? threads : runtime::default_threads();
+  }
   statement.problem = normalized(std::move(statement.problem));
   return statement;
 }

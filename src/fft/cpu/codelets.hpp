@@ -50,7 +50,8 @@ constexpr bool is_generated(const Variant& variant, int radix) {
 
 // What a codelet of turning-inl.hpp transposes: whole transforms of pairs on their way in and out,
 // or, after a factor for each point, only on their way out, as pairs or with their parts apart.
-enum class Turn { both_ways, into_pairs, into_parts };
+// Or it does one transform of two equal butterflies at a time, and transposes between them.
+enum class Turn { both_ways, square, into_pairs, into_parts };
 
 constexpr bool is_generated(Turn turn, int radix) {
   return turn == Turn::both_ways ? radix <= 16 : radix == 8 || radix == 16;

@@ -32,6 +32,10 @@ enum Amount : size_t {
   kUntangledRows,
   kTurnedRows,  // That are transposed in registers.
   kFetchedJumps,
+  kAliasedLanes,
+  kNarrowSpilledRows,  // Where there are 16 registers.
+  kTradedBytes,  // Between the caches of cores.
+  kStraddlingRows,  // Whose vectors lie across two lines.
 };
 
 // 0 is the level 1 cache, and 3 is memory.
@@ -50,7 +54,8 @@ int level_of(const Problem& problem, int threads, const DeviceInfo& device) {
   return std::max(level_of(bytes, device), threads > 1 ? 2 : 0);
 }
 
-void add_traffic(Demand& demand, int level, double bytes) {
+void add_traffic(Demand& demand, int level, double bytes, int threads = 1) {
+  if (threads > 1) demand[kTradedBytes] += bytes;
   if (level > 0) demand[kLevel2Bytes + level - 1] += bytes;
 }
 
@@ -79,7 +84,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     demand[kOperations] +=
         directions * rows * (1.0 * codelet_operations(radix) / radix + (s > 0 ? 4 : 0));
     demand[kButterflyRows] += directions * rows * (1 + 2.0 / radix);
-    demand[kSpilledRows] += directions * rows * std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
+    const double spilled = std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
+    demand[registers == 16 ? kNarrowSpilledRows : kSpilledRows] += directions * rows * std::pow(spilled, registers == 16 ? 4 : 1);
     sweeps += directions;
   }
 
@@ -120,9 +126,14 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     } else if (pairs) {
       demand[kPairedRows] += rows * share;
     }
-    add_traffic(demand, level, points * share * complex_bytes(problem.precision));
+    add_traffic(demand, level, points * share * complex_bytes(problem.precision), schedule.threads);
     const int64_t pitch =
         shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
+    const int64_t lane_pitch = shape.across < problem.rank() ? port->pitch(shape.across) * real_bytes(problem.precision) : 0;
+    if (route == Route::along && lane_pitch % 4096 == 0) demand[kAliasedLanes] += rows * share;
+    if ((route == Route::along ? lane_pitch : pitch) % device.vector_bytes != 0) {
+      demand[kStraddlingRows] += rows * share * (port == &problem.out ? 1 : 0.3);
+    }
     if (route != Route::along && pitch > 2 * row_bytes) {
       const bool is_fetched =
           level == 3 && schedule.fetches_ahead && (port == &problem.in || problem.in_place);
@@ -131,8 +142,9 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     }
   }
 
-  // A tile shares its cache with what streams through.
-  const int tile_level = level_of(shape.rows * row_bytes * 3 / 2, device);
+  // A tile shares its cache with what streams through, and with its twiddles.
+  const bool has_twiddles = !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
+  const int tile_level = level_of(shape.rows * row_bytes * (has_twiddles ? 5 : 3) / 2, device);
   if (tile_level > 0) {
     demand[tile_level == 1 ? kTileBytesInLevel2 : kTileBytesBeyond] =
         rows * static_cast<double>(row_bytes) * sweeps;
@@ -141,7 +153,7 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   demand[kCalls] += tiles * (sweeps + 1);
   if (shape.turn) {
     demand[kTurnedRows] = demand[kTransposedRows] * full / (2 - full);
-    demand[kOperations] += rows * full * 4;
+    if (shape.turn != Turn::square) demand[kOperations] += rows * full * 4;
     for (const Amount spared : {kTransposedRows, kMultipliedRows, kButterflyRows, kCalls})
       demand[spared] *= 1 - full;
   }
@@ -158,7 +170,7 @@ Demand untangling_demand(const Problem& problem, int threads, int lanes, const D
   demand[kForks] = threads > 1 ? std::log2(threads) : 0;
   demand[kUntangledRows] = rows;
   add_traffic(demand, level_of(problem, threads, device),
-              2.0 * static_cast<double>(problem.bytes()) / threads);
+              2.0 * static_cast<double>(problem.bytes()) / threads, threads);
   return demand;
 }
 
@@ -167,7 +179,7 @@ Demand streaming_demand(const Problem& problem, const Step& chunks, const Device
   const int level = level_of(problem, threads, device);
   Demand demand{};
   if (level > level_of(chunks.problem, 1, device)) {
-    add_traffic(demand, level, 2.0 * static_cast<double>(problem.bytes()) / threads);
+    add_traffic(demand, level, 2.0 * static_cast<double>(problem.bytes()) / threads, threads);
     if (!problem.dimensions.back().transformed && std::abs(chunks.walk.in_distance) <= 256) {
       demand[kLevel2Jumps + level - 1] = static_cast<double>(problem.bytes()) / 64 / threads;
     }
@@ -196,29 +208,33 @@ double price(const Demand& demand, std::span<const double> weights) {
 // Nanoseconds for one of each amount, fitted to a Zen 5 core.
 tune::Model default_model() {
   return tune::Model::from("fft cpu", {
-                                          {"pass", 8.17},
-                                          {"call", 3.96},
+                                          {"pass", 16.9},
+                                          {"call", 7},
                                           {"fork", 1.29e+03},
-                                          {"operation", 0.114},
-                                          {"butterfly row", 0.251},
-                                          {"spilled row", 1.96},
-                                          {"paired row", 0.0207},
-                                          {"copied row", 1.24},
-                                          {"transposed row", 0.837},
-                                          {"multiplied row", 0.581},
-                                          {"single point", 0.903},
-                                          {"tile byte in level 2", 0.00197},
-                                          {"tile byte beyond", 0.02},
-                                          {"level 2 byte", 0.000394},
-                                          {"level 3 byte", 0.00256},
-                                          {"memory byte", 0.00694},
-                                          {"level 2 jump", 0.104},
-                                          {"level 3 jump", 0.806},
-                                          {"memory jump", 19.4},
-                                          {"aliased row", 1.63},
-                                          {"untangled row", 1.5},
-                                          {"turned row", 0.5},
-                                          {"fetched jump", 8},
+                                          {"operation", 0.166},
+                                          {"butterfly row", 0.138},
+                                          {"spilled row", 2.16},
+                                          {"paired row", 0.00574},
+                                          {"copied row", 1.86},
+                                          {"transposed row", 0.398},
+                                          {"multiplied row", 0.573},
+                                          {"single point", 3.3},
+                                          {"tile byte in level 2", 0.00155},
+                                          {"tile byte beyond", 0.00436},
+                                          {"level 2 byte", 0.000838},
+                                          {"level 3 byte", 0.00756},
+                                          {"memory byte", 0.0525},
+                                          {"level 2 jump", 0.0043},
+                                          {"level 3 jump", 0.0195},
+                                          {"memory jump", 1.09},
+                                          {"aliased row", 1.6},
+                                          {"untangled row", 2.55},
+                                          {"turned row", 0.444},
+                                          {"fetched jump", 0.323},
+{"aliased lane", 3.51},
+{"narrow spilled row", 1.26},
+{"traded byte", 0.03},
+{"straddling row", 0.145},
                                       });
 }
 

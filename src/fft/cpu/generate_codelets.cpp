@@ -73,10 +73,10 @@ File turning_codelets() {
   for (const int radix : kRadices) {
     counts[radix] = butterfly_operations(radix);
     file.functions += codelet_source(radix, kVariants[0]);
-    for (int turn = 0; turn < 3; ++turn) {
+    for (int turn = 0; turn < 4; ++turn) {
       if (!is_generated(static_cast<Turn>(turn), radix)) continue;
       file.cases += fmt::format(
-          "    case 3 * {0} + {1}: return turning<T, {0}, Turn({1}), "
+          "    case 4 * {0} + {1}: return turning<T, {0}, Turn({1}), "
           "radix{0}<hn::ScalableTag<T>>>;\n",
           radix, turn);
     }
@@ -84,7 +84,7 @@ File turning_codelets() {
   for (const char* real : {"float", "double"}) {
     file.finders += fmt::format(
         "template <> TurningCodelet<{0}> find_turning_codelet<{0}>(int radix, Turn turn) {{ return "
-        "HWY_DYNAMIC_DISPATCH(find_{0})(3 * radix + int(turn)); }}\n",
+        "HWY_DYNAMIC_DISPATCH(find_{0})(4 * radix + int(turn)); }}\n",
         real);
   }
   file.finders +=

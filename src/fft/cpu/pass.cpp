@@ -126,11 +126,12 @@ class TilePass final : public Pass {
     stages_.emplace(radices, shape_.lanes, settings);
     in_.emplace(problem, shape_, problem.in, times);
     out_.emplace(problem, shape_, out, problem.filter ? times : frequencies);
-    if (schedule.fetches_ahead) {
-      const int64_t part = problem.in.address.part;
-      ahead_ = {nullptr, fetch_step(problem.in, shape_, shape_.in),
-                shape_.in != Route::along && part != 1 ? part : shape_.lanes};
-    }
+    const auto rows_of = [&](const Port& port, Route route) {
+      const bool is_planar = route != Route::along && port.address.part != 1;
+      return Ahead<T>{nullptr, fetch_step(port, shape_, route), is_planar ? port.address.part : shape_.lanes};
+    };
+    if (schedule.fetches_ahead && !getenv("X_NOIN")) input_rows_ = rows_of(problem.in, shape_.in);
+    if (schedule.fetches_ahead && !problem.in_place && getenv("X_OUT")) output_rows_ = rows_of(out, shape_.out);
     sizes_.resize(problem.rank());
     for (size_t d = 0; d < problem.rank(); ++d) {
       sizes_[d] = shape_.tiles_along(problem, d);
@@ -146,8 +147,12 @@ class TilePass final : public Pass {
             .scale = static_cast<T>(out.factors.scale),
             .backward = problem.backward};
     if (shape_.turn) turning_ = find_turning_codelet<T>(radices.front(), *shape_.turn);
-    if (shape_.turn > Turn::both_ways)
+    if (shape_.turn > Turn::square)
       run_.factor_advance = out_->multiplier().factor_step(fastest_);
+    if (shape_.turn == Turn::square) {
+      square_twiddles_ = square_twiddles<T>(radices.front(), shape_.lanes, problem.out.factors.scale, problem.backward);
+      run_.factors = runtime::host_address<T>(square_twiddles_->pointer());
+    }
     takes_runs_ =
         shape_.turn || (shape_.in == Route::direct && shape_.out == Route::direct && !filter_);
   }
@@ -189,10 +194,10 @@ class TilePass final : public Pass {
     run.in = in_->origin(first.arguments.in, first);
     run.out = out_->origin(first.arguments.out, first);
     run.count = count;
-    if (shape_.turn > Turn::both_ways) run.factors = out_->multiplier().factors(first);
+    if (shape_.turn > Turn::square) run.factors = out_->multiplier().factors(first);
     if (shape_.turn) return turning_(run);
     for (; count > 0; --count, run.in += run.in_advance, run.out += run.out_advance) {
-      stages_->run(run.in, tile, run.out, {run.in + run.in_advance, ahead_.step, ahead_.apart});
+      stages_->run(run.in, tile, run.out, output_rows_.from(run.out), input_rows_.from(run.in + run.in_advance));
     }
   }
 
@@ -205,22 +210,21 @@ class TilePass final : public Pass {
     const bool is_full = visit.lanes == shape_.lanes;
     T* from = is_full && shape_.in == Route::direct ? in_->origin(in, visit) : nullptr;
     T* const to = is_full && shape_.out == Route::direct ? out_->origin(out, visit) : nullptr;
-    Ahead<T> ahead = ahead_;
-    if (ahead.step != 0) ahead.start = in_->origin(in, visit) + run_.in_advance;
     if (from == nullptr) in_->load(in, visit, tile, spare);
     if (untangles_first_) {
       last_point_->load(in, visit, extra, spare);
       untangling_->run(tile, tile);
     }
     if (filter_) {
-      before_filter_->run(std::exchange(from, nullptr), tile, nullptr, {});
+      before_filter_->run(std::exchange(from, nullptr), tile, nullptr, {}, {});
       if (bypass_) {
         bypass_->apply(visit, tile, extra, spare, *filter_);
       } else {
         filter_->before_store(visit, tile, spare);
       }
     }
-    stages_->run(from, tile, to, ahead);
+    stages_->run(from, tile, to, output_rows_.from(output_rows_.step > 0 ? out_->origin(out, visit) : nullptr),
+                 input_rows_.from(input_rows_.step > 0 ? in_->origin(in, visit) + run_.in_advance : nullptr));
     if (untangling_ && !untangles_first_) {
       std::copy_n(tile, row, extra);
       untangling_->run(tile, tile);
@@ -234,11 +238,12 @@ class TilePass final : public Pass {
   int64_t tile_bytes_;
   int64_t transforms_across_;
   bool untangles_first_;
-  Ahead<T> ahead_;
+  Ahead<T> input_rows_, output_rows_;  // As they are fetched ahead.
   size_t fastest_ = 0;  // The dimension along which one tile follows another.
   bool takes_runs_ = false;
   TurningRun<T> run_{};
   TurningCodelet<T> turning_ = nullptr;
+  std::optional<Buffer> square_twiddles_;
   std::vector<int64_t> sizes_;  // Of each dimension, in tiles.
   std::optional<Gate<T>> in_, out_, last_point_;
   std::optional<Multiplier<T>> filter_;

@@ -117,6 +117,21 @@ Stage<T> untangling(const std::vector<int64_t>& held, int lanes, const Constants
   return stage;
 }
 
+template <class T>
+Buffer square_twiddles(int radix, int lanes, double scale, bool backward) {
+  const UnitRoots roots(int64_t{radix} * radix);
+  std::vector<T> numbers(size_t{2} * radix * radix);
+  for (int64_t column = 0; column < radix; ++column) {
+    for (int64_t row = 0; row < radix; ++row) {
+      T* const place = &numbers[(column / lanes * radix + row) * 2 * lanes + column % lanes];
+      const std::complex<double> root = (backward ? std::conj(roots((radix - row) % radix * column)) : roots(row * column)) * scale;
+      place[0] = static_cast<T>(root.real());
+      place[lanes] = static_cast<T>(root.imag());
+    }
+  }
+  return {Device("cpu"), std::as_bytes(std::span(numbers))};
+}
+
 std::vector<int64_t> frequency_order(const std::vector<int>& radices) {
   const Digits digits(radices, false);
   std::vector<size_t> order(radices.size());
@@ -131,6 +146,8 @@ std::vector<int64_t> frequency_order(const std::vector<int>& radices) {
 
 template class Stages<float>;
 template class Stages<double>;
+template Buffer square_twiddles<float>(int, int, double, bool);
+template Buffer square_twiddles<double>(int, int, double, bool);
 template Stage<float> untangling(const std::vector<int64_t>&, int, const Constants&);
 template Stage<double> untangling(const std::vector<int64_t>&, int, const Constants&);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <undula/device.hpp>
 #include <vector>
 
 #include "fft/cpu/schedule.hpp"
@@ -13,6 +14,8 @@ template <class T>
 struct Ahead {
   const T* start = nullptr;
   long step = 0, apart = 0;
+
+  Ahead from(const T* first) const { return {first, step, apart}; }
 };
 
 // One call of a codelet: all the butterflies of one radix in a tile.
@@ -49,8 +52,8 @@ class Stages {
 
   Stages(const std::vector<int>& radices, int lanes, const Settings& settings);
 
-  // `in` and `out` are null where the tile is to be used. The last stage fetches ahead.
-  void run(T* in, T* tile, T* out, const Ahead<T>& ahead) const {
+  // `in` and `out` are null where the tile is to be used. The last stage fetches `ahead`, and the first `sooner` if it is not also the last.
+  void run(T* in, T* tile, T* out, const Ahead<T>& sooner, const Ahead<T>& ahead) const {
     if (in_tile_.empty()) return;
     T* const from = in != nullptr ? in : tile;
     T* const to = out != nullptr ? out : tile;
@@ -58,7 +61,7 @@ class Stages {
     const Stage<T>& last = out != nullptr ? *to_memory_ : in_tile_.back();
     if (in_tile_.size() == 1)
       return (in == nullptr ? last : out == nullptr ? first : *straight_).run(from, to, ahead);
-    first.run(from, tile);
+    first.run(from, tile, sooner);
     for (size_t s = 1; s + 1 < in_tile_.size(); ++s) in_tile_[s].run(tile, tile);
     last.run(tile, to, ahead);
   }
@@ -71,6 +74,10 @@ class Stages {
 // Untangles a tile whose row r holds point held[r], and which has point m in one more row.
 template <class T>
 Stage<T> untangling(const std::vector<int64_t>& held, int lanes, const Constants& weights);
+
+// For Turn::square: a tile for each vector of columns.
+template <class T>
+Buffer square_twiddles(int radix, int lanes, double scale, bool backward);
 
 // The frequency that each row holds after a transform with these radices.
 std::vector<int64_t> frequency_order(const std::vector<int>& radices);

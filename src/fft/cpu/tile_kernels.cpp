@@ -34,7 +34,7 @@ void load_across(T* memory, T* tile, const Block& given) {
       hn::Store(load_first(d, memory, block.lanes), d, tile + block.places[row]);
       continue;
     }
-    Pair<Tag<T>> point;
+    Pair<Tag<T>> point{hn::Undefined(d), hn::Undefined(d)};
     if (block.imaginary != 1) {
       point = {load_first(d, memory, block.lanes),
                load_first(d, memory + block.imaginary, block.lanes)};

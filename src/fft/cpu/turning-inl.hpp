@@ -1,4 +1,4 @@
-// Codelets that also transpose, for transforms of one butterfly. Everything about a tile is known
+// Codelets that also transpose, for transforms of one butterfly or two. Everything about a tile is known
 // when they are compiled, so it stays in registers. Included once for each instruction set.
 #if defined(UNDULA_TURNING_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef UNDULA_TURNING_INL
@@ -40,10 +40,9 @@ HWY_INLINE void move_lanes(D d, hn::Vec<D>* vectors, T* memory, long distance) {
   }
 }
 
-// A backward transform is a forward one between two conjugations.
-template <class T, int kRadix, Turn kTurn, Codelet<T> kButterfly>
-HWY_FLATTEN void turning(const TurningRun<T>& given) {
-  using D = hn::ScalableTag<T>;
+// Each point is a vector of real parts, then one of imaginary parts.
+template <int kRadix, auto kButterfly, class D>
+HWY_INLINE void butterfly(D /*d*/, hn::Vec<D>* before, hn::Vec<D>* after) {
   constexpr long kCount = kLanes<D>;
   constexpr std::array<long, 3> kBases{};
   static constexpr auto kOffsets = [] {
@@ -51,48 +50,106 @@ HWY_FLATTEN void turning(const TurningRun<T>& given) {
     for (int i = 0; i < 2 * kRadix; ++i) offsets[i] = i % kRadix * 2 * kCount;
     return offsets;
   }();
+  auto* const from = reinterpret_cast<hn::TFromD<D>*>(before);
+  auto* const to = reinterpret_cast<hn::TFromD<D>*>(after);
+  kButterfly(from, from + kCount, to, to + kCount, kBases.data(), kOffsets.data(), nullptr, nullptr, 1, 0, 0);
+}
+
+template <int kRadix, class D, class T>
+HWY_INLINE void load_rows(D d, const T* from, long distance, hn::Vec<D>* points) {
+#pragma GCC unroll 32
+  for (int i = 0; i < kRadix; ++i) {
+    const auto point = load_pairs(d, from + i * distance);
+    points[2 * i] = point.x;
+    points[2 * i + 1] = point.y;
+  }
+}
+
+template <int kRadix, class D, class T>
+HWY_INLINE void multiply_rows(D d, const T* factors, hn::Vec<D>* points) {
+#pragma GCC unroll 32
+  for (int i = 0; i < 2 * kRadix; i += 2) {
+    const T* const factor = factors + i * kLanes<D>;
+    const auto product = multiply_pairs<D>({points[i], points[i + 1]}, {hn::Load(d, factor), hn::Load(d, factor + kLanes<D>)});
+    points[i] = product.x;
+    points[i + 1] = product.y;
+  }
+}
+
+// Backward transforms are forward ones between two conjugations.
+template <int kRadix, class D>
+HWY_INLINE void conjugate_if(bool is_backward, D d, hn::Vec<D>* points) {
+  const auto sign = hn::Set(d, is_backward ? -0.0F : 0.0F);
+#pragma GCC unroll 32
+  for (int i = 1; i < 2 * kRadix; i += 2) points[i] = hn::Xor(points[i], sign);
+}
+
+// Four-step on one transform of kRadix^2 points. A backward butterfly is a forward one with its
+// outputs in reverse, and the twiddles are given in that order.
+template <int kRadix, auto kButterfly, bool kBackward, class D, class T>
+HWY_INLINE void square(D d, const T* in, T* out, const T* factors) {
+  constexpr int kCount = kLanes<D>;
+  const auto row = [](int k) { return kBackward ? (kRadix - k) % kRadix : k; };
+  hn::Vec<D> turned[kRadix / kCount][2 * kRadix];
+  hn::Vec<D> after[2 * kRadix];
+#pragma GCC unroll 2
+  for (int column = 0; column < kRadix; column += kCount) {
+    hn::Vec<D> before[2 * kRadix];
+    load_rows<kRadix>(d, in + 2 * column, 2 * kRadix, before);
+    butterfly<kRadix, kButterfly>(d, before, after);
+    multiply_rows<kRadix>(d, factors + column * 2 * kRadix, after);
+#pragma GCC unroll 32
+    for (int i = 0; i < 2 * kRadix / kCount; ++i) {
+      transpose(d, [&](int lane) HWY_ATTR { return after[2 * row(i / 2 * kCount + sorted_point<D>(lane)) + i % 2]; },
+          [&](int lane, hn::Vec<D> numbers) HWY_ATTR { turned[i / 2][2 * (column + lane) + i % 2] = numbers; });
+    }
+  }
+#pragma GCC unroll 2
+  for (int column = 0; column < kRadix; column += kCount) {
+    butterfly<kRadix, kButterfly>(d, turned[column / kCount], after);
+#pragma GCC unroll 32
+    for (int k = 0; k < kRadix; ++k) store_sorted_pairs(d, after[2 * row(k)], after[2 * row(k) + 1], out + 2 * (k * kRadix + column));
+  }
+}
+
+template <class T, int kRadix, Turn kTurn, Codelet<T> kButterfly>
+HWY_FLATTEN void turning(const TurningRun<T>& given) {
+  using D = hn::ScalableTag<T>;
   const D d;
   TurningRun<T> run = given;
-  const auto sign = hn::Set(d, run.backward ? T(-0.0) : T(0));
   for (; run.count > 0; --run.count, run.in += run.in_advance, run.out += run.out_advance) {
-    hn::Vec<D> before[2 * kRadix];
-    hn::Vec<D> after[2 * kRadix];
-    if constexpr (kTurn == Turn::both_ways)
-      move_lanes<false, 2 * kRadix, 1>(d, before, run.in, run.in_distance);
-#pragma GCC unroll 32
-    for (int i = 0; i < kRadix; ++i) {
-      if constexpr (kTurn != Turn::both_ways) {
-        const auto point = load_pairs(d, run.in + i * run.in_distance);
-        before[2 * i] = point.x;
-        before[2 * i + 1] = point.y;
+    if constexpr (kTurn == Turn::square) {
+      if constexpr (kRadix % kLanes<D> == 0 && kLanes<D> > 2) {
+        for (int lane = 0; lane < kLanes<D>; ++lane) {
+          const T* const in = run.in + lane * run.in_distance;
+          T* const out = run.out + lane * run.out_distance;
+          run.backward ? square<kRadix, kButterfly, true>(d, in, out, run.factors) : square<kRadix, kButterfly, false>(d, in, out, run.factors);
+        }
       }
-      before[2 * i + 1] = hn::Xor(before[2 * i + 1], sign);
-    }
-    T* const from = reinterpret_cast<T*>(before);
-    T* const to = reinterpret_cast<T*>(after);
-    kButterfly(from, from + kCount, to, to + kCount, kBases.data(), kOffsets.data(), nullptr,
-               nullptr, 1, 0, 0);
-#pragma GCC unroll 32
-    for (int i = 0; i < kRadix; ++i) {
-      const auto re = after[2 * i];
-      const auto im = hn::Xor(after[2 * i + 1], sign);
-      if constexpr (kTurn == Turn::both_ways) {
-        after[2 * i] = hn::Mul(re, hn::Set(d, run.scale));
-        after[2 * i + 1] = hn::Mul(im, hn::Set(d, run.scale));
-      } else {
-        const T* const factor = run.factors + i * 2 * kCount;
-        const auto product =
-            multiply_pairs<D>({re, im}, {hn::Load(d, factor), hn::Load(d, factor + kCount)});
-        after[2 * i] = product.x;
-        after[2 * i + 1] = product.y;
-      }
-    }
-    if constexpr (kTurn != Turn::both_ways) run.factors += run.factor_advance;
-    if constexpr (kTurn == Turn::into_parts) {
-      move_lanes<true, kRadix, 2>(d, after, run.out, run.out_distance);
-      move_lanes<true, kRadix, 2>(d, after + 1, run.out + run.out_imaginary, run.out_distance);
     } else {
-      move_lanes<true, 2 * kRadix, 1>(d, after, run.out, run.out_distance);
+      hn::Vec<D> before[2 * kRadix];
+      hn::Vec<D> after[2 * kRadix];
+      if constexpr (kTurn == Turn::both_ways) {
+        move_lanes<false, 2 * kRadix, 1>(d, before, run.in, run.in_distance);
+      } else {
+        load_rows<kRadix>(d, run.in, run.in_distance, before);
+      }
+      conjugate_if<kRadix>(run.backward, d, before);
+      butterfly<kRadix, kButterfly>(d, before, after);
+      conjugate_if<kRadix>(run.backward, d, after);
+      if constexpr (kTurn == Turn::both_ways) {
+#pragma GCC unroll 32
+        for (auto& numbers : after) numbers = hn::Mul(numbers, hn::Set(d, run.scale));
+      } else {
+        multiply_rows<kRadix>(d, run.factors, after);
+        run.factors += run.factor_advance;
+      }
+      if constexpr (kTurn == Turn::into_parts) {
+        move_lanes<true, kRadix, 2>(d, after, run.out, run.out_distance);
+        move_lanes<true, kRadix, 2>(d, after + 1, run.out + run.out_imaginary, run.out_distance);
+      } else {
+        move_lanes<true, 2 * kRadix, 1>(d, after, run.out, run.out_distance);
+      }
     }
   }
 }

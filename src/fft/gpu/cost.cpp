@@ -42,6 +42,7 @@ enum Amount : size_t {
   kKeptShare,  // Of the cache, for what a pipeline has written and will read.
   kRingShare,
   kFactorShare,
+  kIsOverfull,  // Whether shared memory takes the last step out of the cache even with no padding.
   kGathers,             // Accesses through a permutation.
   kIdleOperations,      // Of warps that have no item in a stage, and may skip it.
   kCriticalOperations,  // Of the busiest of a unit's four schedulers.
@@ -92,10 +93,12 @@ enum Weight : size_t {
   kPerGather,
   kFactorWeight,
   kPerRaggedGroup,
+  kPerCrowdedByte,
 };
 
 constexpr int kSectorBytes = 32;
 constexpr int kLineBytes = 128;
+constexpr double kPadded = 1.03;  // Shared memory, over the points in it.
 constexpr double kRootOperations = 28;
 
 // Whether a port's runs start on sector boundaries, given that the array does.
@@ -199,6 +202,7 @@ class Counter {
         std::max(0, registers_needed(problem_, tile_, schedule_.threads) - registers);
     demand_[kCrowding] = crowding(device_, static_cast<int64_t>(shared), schedule_.resident);
     demand_[kCodeSize] = (demand_[kSingleOperations] + demand_[kDoubleOperations]) / warps;
+    demand_[kIsOverfull] = crowding(device_, static_cast<int64_t>(shared / kPadded), schedule_.resident) < 1 ? 0 : 1;
     demand_[kPrefetches] = schedule_.prefetch ? 1 : 0;
     demand_[kTickets] = problem_.is_piped() ? 1 : 0;
     return demand_;
@@ -356,7 +360,7 @@ int registers_needed(const Problem& problem, const Tile& tile, int threads) {
 
 double crowding(const DeviceInfo& device, int64_t shared_bytes, int resident) {
   // Shared memory comes out of that cache in large steps.
-  const double share = (1.03 * static_cast<double>(shared_bytes) + 1024) * resident /
+  const double share = (kPadded * static_cast<double>(shared_bytes) + 1024) * resident /
                        static_cast<double>(device.local_bytes_per_unit);
   return share > 0.86 ? 1 : share > 0.72 ? 0.25 : 0;
 }
@@ -404,7 +408,7 @@ double price(const Demand& d, std::span<const double> w) {
   const double in_memory = d[kMemoryBytes] > 0 ? 1 : d[kPipedBytes] > 0 ? w[kPipedRunShare] : 0.25;
   // It takes many warps to keep memory busy, and asking for everything twice is not quite free.
   const double waste = 1 + w[kWarpsForMemory] / (together * d[kWarps]) +
-                       d[kPrefetches] * w[kPerPrefetch] +
+                       d[kPrefetches] * w[kPerPrefetch] + d[kIsOverfull] * w[kPerCrowdedByte] +
                        (d[kRaggedRuns] > 0 ? together * w[kPerRaggedGroup] : 0);
   const double memory =
       d[kMemoryBytes] * w[kPerMemoryByte] * waste + d[kSpilledWords] * w[kPerSpilledWordInMemory] +
@@ -488,6 +492,7 @@ tune::Model default_model() {
                                           {"gather", 3.77},
                                           {"factor weight", 0.0964},
                                           {"ragged group", 0.00131},
+{"crowded byte", 0.05},
                                       });
 }
 

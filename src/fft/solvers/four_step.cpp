@@ -39,7 +39,6 @@ bool is_best_done_whole(const Problem& problem, const Traits& traits) {
   if (!fastest.transformed && fastest.size >= (is_part ? 1 : lanes) &&
       8 * length * traits.line_bytes <= traits.cache_bytes && length <= 2048)
     return true;
-  if (traits.cache_bytes > 0 && !is_part && length % (lanes * lanes) == 0) return false;
   return length * complex_bytes(problem.precision) <=
              traits.comfortable_bytes / (is_part ? 1 : 2) &&
          problem.points() >= 16 * length;

@@ -6,7 +6,6 @@
 #define UNDULA_VECTORS_INL
 #endif
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <cstring>
@@ -26,7 +25,7 @@ struct Pair {
 
 template <bool kReversed = false, class D>
 HWY_INLINE Pair<D> load_pairs(D d, const hn::TFromD<D>* from) {
-  Pair<D> pair;
+  Pair<D> pair{hn::Undefined(d), hn::Undefined(d)};
   hn::LoadInterleaved2(d, from, pair.x, pair.y);
   return kReversed ? Pair<D>{hn::Reverse(d, pair.x), hn::Reverse(d, pair.y)} : pair;
 }
@@ -42,6 +41,21 @@ HWY_INLINE Pair<D> repeat_pair(D d, const hn::TFromD<D>* from) {
   return {hn::Set(d, from[0]), hn::Set(d, from[1])};
 }
 
+// Pairs are stored with the fewest shuffles if each lane holds this point.
+template <class D>
+constexpr int sorted_point(int lane) {
+  constexpr int kHalf = 8 / sizeof(hn::TFromD<D>);  // Of a block of 16 bytes.
+  return lane / kHalf % 2 * kLanes<D> / 2 + lane / kHalf / 2 * kHalf + lane % kHalf;
+}
+
+template <class D>
+HWY_INLINE void store_sorted_pairs([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D> x, [[maybe_unused]] hn::Vec<D> y, [[maybe_unused]] hn::TFromD<D>* to) {
+#if HWY_TARGET != HWY_SCALAR
+  hn::StoreU(hn::InterleaveLower(d, x, y), d, to);
+  hn::StoreU(hn::InterleaveUpper(d, x, y), d, to + kLanes<D>);
+#endif
+}
+
 template <bool kReversed = false, class D>
 HWY_INLINE void store_pairs(D d, hn::Vec<D> x, hn::Vec<D> y, hn::TFromD<D>* to) {
   if constexpr (kReversed) return store_pairs(d, hn::Reverse(d, x), hn::Reverse(d, y), to);
@@ -52,14 +66,14 @@ HWY_INLINE void store_pairs(D d, hn::Vec<D> x, hn::Vec<D> y, hn::TFromD<D>* to) 
                                                   4, 5, 12, 13, 6, 7, 14, 15};
   alignas(64) static constexpr Index kDouble[] = {0, 4, 1, 5, 2, 6, 3, 7};
   const auto order = hn::SetTableIndices(d, kLanes<D> == 16 ? kSingle : kDouble);
-  x = hn::TableLookupLanes(x, order);
-  y = hn::TableLookupLanes(y, order);
-  hn::StoreU(hn::InterleaveLower(d, x, y), d, to);
-  hn::StoreU(hn::InterleaveUpper(d, x, y), d, to + kLanes<D>);
+  store_sorted_pairs(d, hn::TableLookupLanes(x, order), hn::TableLookupLanes(y, order), to);
 #else
   hn::StoreInterleaved2(x, y, d, to);
 #endif
 }
+
+// Into the level 2 cache, which can wait for more lines at once than the first.
+HWY_INLINE void fetch_line(const void* address) { __builtin_prefetch(address, 0, 2); }
 
 // These touch only the first `count` numbers in memory. The other lanes load as zero.
 template <class D>
