@@ -15,6 +15,7 @@ add_executable(undula_tests
   support/exact.cpp
   support/fixtures.cpp
   support/interpreter.cpp
+  support/plans.cpp
   support/reference.cpp)
 target_include_directories(undula_tests PRIVATE .)
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)

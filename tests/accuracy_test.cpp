@@ -8,10 +8,12 @@
 
 #include "core/integers.hpp"
 #include "core/jobs.hpp"
+#include "fft/transform.hpp"
 #include "runtime/cpu/targets.hpp"
 #include "support/draws.hpp"
 #include "support/exact.hpp"
 #include "support/fixtures.hpp"
+#include "support/plans.hpp"
 #include "support/reference.hpp"
 
 namespace undula::test {
@@ -221,6 +223,25 @@ TEST_P(Accuracy, HoldsWithWhateverIsFused) {
     add_hooks(transforms[i], draws);
   }
   expect_within_bounds(transforms, device());
+}
+
+TEST_P(Accuracy, HoldsForOtherPlansWithWhateverIsFused) {
+  if (!is_cpu() && !is_emulated()) GTEST_SKIP() << "compiling every plan takes too long";
+  Draws draws(9);
+  auto transforms = of_shapes(is_full_sweep() ? 3000 : 200, 1e4, false, draws);
+  transforms.push_back(
+      {.shape = {2636}, .kind = fft::Kind::real_to_complex, .spectrum = {{true, {1}}}});
+  for (size_t i = 0; i + 1 < transforms.size(); ++i) {
+    make_kind(transforms[i], i % 4 == 3 ? kind_number(i / 4) : static_cast<fft::Kind>(i % 4),
+              draws);
+    add_hooks(transforms[i], draws);
+  }
+  const auto target = fft::make_target(device());
+  run_jobs(transforms.size(), [&](size_t i) {
+    for (const auto& solution :
+         of_each_kind(problem_for(transforms[i], device().info(), 1), *target, 12))
+      expect_accurate(transforms[i], solution, *target);
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Accuracy, testing::ValuesIn(kAllDevices), device_label);

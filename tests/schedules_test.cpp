@@ -1,4 +1,4 @@
-// Plans that the cost model would not choose must be right too, since measuring may choose them.
+// Every kind of plan and schedule: see support/plans.hpp.
 #include <set>
 
 #include "core/jobs.hpp"
@@ -9,6 +9,7 @@
 #include "runtime/cuda/compiler.hpp"
 #include "support/emulator.hpp"
 #include "support/fixtures.hpp"
+#include "support/plans.hpp"
 #include "support/reference.hpp"
 #include "tune/timing.hpp"
 
@@ -49,42 +50,6 @@ std::vector<Transform> samples() {
         {.shape = {2, 8192}, .axes = {{1}}, .kind = kind, .spectrum = {{true, {0, 1}}}});
   }
   return transforms;
-}
-
-// What makes a plan of another kind, as against the same with other numbers.
-std::string kind_of(const fft::Solution& solution, const fft::Target& target) {
-  std::string kind = describe(solution, target);
-  std::erase_if(kind, [](char letter) { return letter == ' ' || std::isdigit(letter) != 0; });
-  return kind;
-}
-
-// The best plan of each kind, or an even sample of those.
-std::vector<SolutionPtr> of_each_kind(const fft::Problem& problem, const fft::Target& target,
-                                      size_t most) {
-  std::set<std::string> kinds;
-  std::vector<SolutionPtr> all;
-  for (const SolutionPtr& solution : fft::Planner(target).solve(problem, 1000)) {
-    if (kinds.insert(kind_of(*solution, target)).second) all.push_back(solution);
-  }
-  std::vector<SolutionPtr> chosen;
-  for (size_t i = 0; i < std::min(most, all.size()); ++i) {
-    chosen.push_back(all[all.size() - 1 - i * all.size() / std::min(most, all.size())]);
-  }
-  return chosen;
-}
-
-void expect_accurate(const Transform& transform, const SolutionPtr& solution,
-                     const fft::Target& target) {
-  SCOPED_TRACE(describe(*solution, target));
-  const fft::Program program(solution, target);
-  const Buffer workspace(target.device(), solution->workspace_bytes);
-  const auto run = [&](DevicePointer in, DevicePointer out, const fft::Extras& extras) {
-    const std::array operands{extras.input_multiplier, extras.output_multiplier, extras.spectrum};
-    program.run(
-        {.in = in, .out = out, .workspace = workspace.pointer(), .operands = operands.data()});
-  };
-  EXPECT_NO_THROW(
-      EXPECT_LE(measured_error(transform, target.device(), run), error_bound(transform)));
 }
 
 class Schedules : public OnEachDevice {};

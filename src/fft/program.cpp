@@ -51,7 +51,8 @@ Arguments arguments_of(const Solution& solution, size_t i, const Arguments& give
       .bypass_in = inside_rader ? given.bypass_in : given.in,
       .bypass_out = inside_rader ? given.bypass_out : given.out,
       .stream = given.stream,
-      .operands = given.operands};
+      .operands = given.operands,
+      .team = given.team};
 }
 
 void Program::run(const Node& node, const Arguments& arguments) {
@@ -64,15 +65,16 @@ void Program::run(const Node& node, const Arguments& arguments) {
       run(node.children[i], start);
       continue;
     }
-    runtime::share_out(walk.count, walk.threads, [&](int64_t first, int64_t last, int thread) {
-      Arguments own = start;
-      own.workspace.offset += thread * solution.children[i]->workspace_bytes;
-      for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
-        own.in = start.in + n * walk.in_distance;
-        own.out = start.out + n * walk.out_distance;
-        run(node.children[i], own);
-      }
-    });
+    runtime::share_out(walk.count, walk.threads, arguments.team,
+                       [&](int64_t first, int64_t last, int thread) {
+                         Arguments own = start;
+                         own.workspace.offset += thread * solution.children[i]->workspace_bytes;
+                         for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
+                           own.in = start.in + n * walk.in_distance;
+                           own.out = start.out + n * walk.out_distance;
+                           run(node.children[i], own);
+                         }
+                       });
   }
 }
 

@@ -23,7 +23,10 @@ class Program {
 
   const Solution& solution() const { return *solution_; }
   const SharedPasses& passes() const { return passes_; }
-  void run(const Arguments& arguments) const { run(root_, arguments); }
+  void run(Arguments arguments) const {
+    arguments.team = solution_->problem.threads;
+    run(root_, arguments);
+  }
 
  private:
   struct Node {

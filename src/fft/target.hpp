@@ -15,6 +15,7 @@ struct Arguments {
   DevicePointer bypass_in{}, bypass_out{};  // The arrays of the problem that a Bypass came from.
   void* stream = nullptr;
   const DevicePointer* operands = nullptr;  // One for each Slot.
+  int team = 1;                             // The CPU threads of the whole plan.
 };
 
 // A leaf of a solution, or a pipeline, ready to run.

@@ -38,9 +38,10 @@ std::vector<runtime::Work> copies(const Device& device, DevicePointer to, Device
   if (device.info().backend == Backend::cpu) {
     if (cpu_threads == 1) return ways;
     ways.emplace_back([=, &driver](void* /*stream*/) {
-      runtime::share_out(bytes, cpu_threads, [&](int64_t first, int64_t last, int /*thread*/) {
-        driver.copy(to + first, from + first, last - first, nullptr);
-      });
+      runtime::share_out(bytes, cpu_threads, cpu_threads,
+                         [&](int64_t first, int64_t last, int /*thread*/) {
+                           driver.copy(to + first, from + first, last - first, nullptr);
+                         });
     });
     return ways;
   }

@@ -54,7 +54,7 @@ constexpr bool is_generated(const Variant& variant, int radix) {
 enum class Turn { both_ways, square, into_pairs, into_parts };
 
 constexpr bool is_generated(Turn turn, int radix) {
-  return turn == Turn::both_ways ? radix <= 16 : radix == 8 || radix == 16;
+  return turn == Turn::both_ways ? radix <= 16 || radix == 20 : radix == 8 || radix == 16;
 }
 
 // Tiles that follow one another at even distances.

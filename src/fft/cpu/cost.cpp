@@ -34,8 +34,8 @@ enum Amount : size_t {
   kFetchedJumps,
   kAliasedLanes,
   kNarrowSpilledRows,  // Where there are 16 registers.
-  kTradedBytes,  // Between the caches of cores.
-  kStraddlingRows,  // Whose vectors lie across two lines.
+  kTradedBytes,        // Between the caches of cores.
+  kStraddlingRows,     // Whose vectors lie across two lines.
 };
 
 // 0 is the level 1 cache, and 3 is memory.
@@ -85,7 +85,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
         directions * rows * (1.0 * codelet_operations(radix) / radix + (s > 0 ? 4 : 0));
     demand[kButterflyRows] += directions * rows * (1 + 2.0 / radix);
     const double spilled = std::max(0.0, 1 - (registers - 6) / (2.0 * radix));
-    demand[registers == 16 ? kNarrowSpilledRows : kSpilledRows] += directions * rows * std::pow(spilled, registers == 16 ? 4 : 1);
+    demand[registers == 16 ? kNarrowSpilledRows : kSpilledRows] +=
+        directions * rows * std::pow(spilled, registers == 16 ? 4 : 1);
     sweeps += directions;
   }
 
@@ -129,7 +130,9 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     add_traffic(demand, level, points * share * complex_bytes(problem.precision), schedule.threads);
     const int64_t pitch =
         shape.axis < problem.rank() ? port->pitch(shape.axis) * real_bytes(problem.precision) : 0;
-    const int64_t lane_pitch = shape.across < problem.rank() ? port->pitch(shape.across) * real_bytes(problem.precision) : 0;
+    const int64_t lane_pitch = shape.across < problem.rank()
+                                   ? port->pitch(shape.across) * real_bytes(problem.precision)
+                                   : 0;
     if (route == Route::along && lane_pitch % 4096 == 0) demand[kAliasedLanes] += rows * share;
     if ((route == Route::along ? lane_pitch : pitch) % device.vector_bytes != 0) {
       demand[kStraddlingRows] += rows * share * (port == &problem.out ? 1 : 0.3);
@@ -143,7 +146,8 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   }
 
   // A tile shares its cache with what streams through, and with its twiddles.
-  const bool has_twiddles = !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
+  const bool has_twiddles =
+      !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();
   const int tile_level = level_of(shape.rows * row_bytes * (has_twiddles ? 5 : 3) / 2, device);
   if (tile_level > 0) {
     demand[tile_level == 1 ? kTileBytesInLevel2 : kTileBytesBeyond] =
@@ -231,10 +235,10 @@ tune::Model default_model() {
                                           {"untangled row", 2.55},
                                           {"turned row", 0.444},
                                           {"fetched jump", 0.323},
-{"aliased lane", 3.51},
-{"narrow spilled row", 1.26},
-{"traded byte", 0.03},
-{"straddling row", 0.145},
+                                          {"aliased lane", 3.51},
+                                          {"narrow spilled row", 1.26},
+                                          {"traded byte", 0.03},
+                                          {"straddling row", 0.145},
                                       });
 }
 

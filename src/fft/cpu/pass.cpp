@@ -126,12 +126,12 @@ class TilePass final : public Pass {
     stages_.emplace(radices, shape_.lanes, settings);
     in_.emplace(problem, shape_, problem.in, times);
     out_.emplace(problem, shape_, out, problem.filter ? times : frequencies);
-    const auto rows_of = [&](const Port& port, Route route) {
-      const bool is_planar = route != Route::along && port.address.part != 1;
-      return Ahead<T>{nullptr, fetch_step(port, shape_, route), is_planar ? port.address.part : shape_.lanes};
-    };
-    if (schedule.fetches_ahead && !getenv("X_NOIN")) input_rows_ = rows_of(problem.in, shape_.in);
-    if (schedule.fetches_ahead && !problem.in_place && getenv("X_OUT")) output_rows_ = rows_of(out, shape_.out);
+    if (schedule.fetches_ahead) {
+      const int64_t part = problem.in.address.part;
+      const bool is_planar = shape_.in != Route::along && part != 1;
+      ahead_ = {nullptr, fetch_step(problem.in, shape_, shape_.in),
+                is_planar ? part : shape_.lanes};
+    }
     sizes_.resize(problem.rank());
     for (size_t d = 0; d < problem.rank(); ++d) {
       sizes_[d] = shape_.tiles_along(problem, d);
@@ -147,10 +147,10 @@ class TilePass final : public Pass {
             .scale = static_cast<T>(out.factors.scale),
             .backward = problem.backward};
     if (shape_.turn) turning_ = find_turning_codelet<T>(radices.front(), *shape_.turn);
-    if (shape_.turn > Turn::square)
-      run_.factor_advance = out_->multiplier().factor_step(fastest_);
+    if (shape_.turn > Turn::square) run_.factor_advance = out_->multiplier().factor_step(fastest_);
     if (shape_.turn == Turn::square) {
-      square_twiddles_ = square_twiddles<T>(radices.front(), shape_.lanes, problem.out.factors.scale, problem.backward);
+      square_twiddles_ = square_twiddles<T>(radices.front(), shape_.lanes,
+                                            problem.out.factors.scale, problem.backward);
       run_.factors = runtime::host_address<T>(square_twiddles_->pointer());
     }
     takes_runs_ =
@@ -158,34 +158,36 @@ class TilePass final : public Pass {
   }
 
   void run(const Arguments& arguments) const override {
-    runtime::share_out(shape_.tiles, threads_, [&](int64_t first, int64_t last, int thread) {
-      T* const tile = runtime::host_address<T>(arguments.workspace + thread * tile_bytes_);
-      const size_t rank = sizes_.size();
-      std::array<int64_t, 2 * kMaxRank> position;
-      position[rank] = 0;
-      int64_t rest = first;
-      for (size_t d = rank; d-- > 0;) {
-        position[d] = rest == 0 ? 0 : rest % sizes_[d];
-        if (rest != 0) rest /= sizes_[d];
-      }
-      for (int64_t number = first; number < last; ++number) {
-        const int64_t left = transforms_across_ - position[shape_.across] * shape_.lanes;
-        const Visit visit{arguments,
-                          {position.data(), rank},
-                          static_cast<int>(std::min<int64_t>(left, shape_.lanes))};
-        if (takes_runs_ && left >= shape_.lanes) {
-          const int64_t full = fastest_ == shape_.across ? left / shape_.lanes
-                                                         : sizes_[fastest_] - position[fastest_];
-          const int64_t count = std::min(full, last - number);
-          run_full_tiles(visit, count, tile);
-          number += count - 1;
-          position[fastest_] += count - 1;
-        } else {
-          run_tile(visit, tile);
-        }
-        for (size_t d = rank; d-- > 0 && ++position[d] == sizes_[d];) position[d] = 0;
-      }
-    });
+    runtime::share_out(
+        shape_.tiles, threads_, arguments.team, [&](int64_t first, int64_t last, int thread) {
+          T* const tile = runtime::host_address<T>(arguments.workspace + thread * tile_bytes_);
+          const size_t rank = sizes_.size();
+          std::array<int64_t, 2 * kMaxRank> position;
+          position[rank] = 0;
+          int64_t rest = first;
+          for (size_t d = rank; d-- > 0;) {
+            position[d] = rest == 0 ? 0 : rest % sizes_[d];
+            if (rest != 0) rest /= sizes_[d];
+          }
+          for (int64_t number = first; number < last; ++number) {
+            const int64_t left = transforms_across_ - position[shape_.across] * shape_.lanes;
+            const Visit visit{arguments,
+                              {position.data(), rank},
+                              static_cast<int>(std::min<int64_t>(left, shape_.lanes))};
+            if (takes_runs_ && left >= shape_.lanes) {
+              const int64_t full = fastest_ == shape_.across
+                                       ? left / shape_.lanes
+                                       : sizes_[fastest_] - position[fastest_];
+              const int64_t count = std::min(full, last - number);
+              run_full_tiles(visit, count, tile);
+              number += count - 1;
+              position[fastest_] += count - 1;
+            } else {
+              run_tile(visit, tile);
+            }
+            for (size_t d = rank; d-- > 0 && ++position[d] == sizes_[d];) position[d] = 0;
+          }
+        });
   }
 
  private:
@@ -197,7 +199,7 @@ class TilePass final : public Pass {
     if (shape_.turn > Turn::square) run.factors = out_->multiplier().factors(first);
     if (shape_.turn) return turning_(run);
     for (; count > 0; --count, run.in += run.in_advance, run.out += run.out_advance) {
-      stages_->run(run.in, tile, run.out, output_rows_.from(run.out), input_rows_.from(run.in + run.in_advance));
+      stages_->run(run.in, tile, run.out, ahead_.from(run.in + run.in_advance));
     }
   }
 
@@ -216,15 +218,15 @@ class TilePass final : public Pass {
       untangling_->run(tile, tile);
     }
     if (filter_) {
-      before_filter_->run(std::exchange(from, nullptr), tile, nullptr, {}, {});
+      before_filter_->run(std::exchange(from, nullptr), tile, nullptr, {});
       if (bypass_) {
         bypass_->apply(visit, tile, extra, spare, *filter_);
       } else {
         filter_->before_store(visit, tile, spare);
       }
     }
-    stages_->run(from, tile, to, output_rows_.from(output_rows_.step > 0 ? out_->origin(out, visit) : nullptr),
-                 input_rows_.from(input_rows_.step > 0 ? in_->origin(in, visit) + run_.in_advance : nullptr));
+    stages_->run(from, tile, to,
+                 ahead_.from(ahead_.step > 0 ? in_->origin(in, visit) + run_.in_advance : nullptr));
     if (untangling_ && !untangles_first_) {
       std::copy_n(tile, row, extra);
       untangling_->run(tile, tile);
@@ -238,7 +240,7 @@ class TilePass final : public Pass {
   int64_t tile_bytes_;
   int64_t transforms_across_;
   bool untangles_first_;
-  Ahead<T> input_rows_, output_rows_;  // As they are fetched ahead.
+  Ahead<T> ahead_;
   size_t fastest_ = 0;  // The dimension along which one tile follows another.
   bool takes_runs_ = false;
   TurningRun<T> run_{};

@@ -82,7 +82,8 @@ Shape::Shape(const Problem& problem, const Schedule& schedule, int vector_lanes)
   out = route(problem.out, *this,
               !radices.empty() && has_codelet(problem.out, false) && !scale_needs_a_pass &&
                   !problem.tangles_on_store());
-  const bool is_square = radices.size() == 2 && radices[0] == radices[1] && radices[0] % lanes == 0 && lanes > 2;
+  const bool is_square =
+      radices.size() == 2 && radices[0] == radices[1] && radices[0] % lanes == 0 && lanes > 2;
   if (radices.size() == 1 || is_square) turn = turn_for(problem, *this);
   if (is_square) turn = turn == Turn::both_ways ? std::optional(Turn::square) : std::nullopt;
   if (turn && !is_generated(*turn, radices.front())) turn.reset();

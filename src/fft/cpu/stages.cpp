@@ -124,7 +124,9 @@ Buffer square_twiddles(int radix, int lanes, double scale, bool backward) {
   for (int64_t column = 0; column < radix; ++column) {
     for (int64_t row = 0; row < radix; ++row) {
       T* const place = &numbers[(column / lanes * radix + row) * 2 * lanes + column % lanes];
-      const std::complex<double> root = (backward ? std::conj(roots((radix - row) % radix * column)) : roots(row * column)) * scale;
+      const std::complex<double> root =
+          (backward ? std::conj(roots((radix - row) % radix * column)) : roots(row * column)) *
+          scale;
       place[0] = static_cast<T>(root.real());
       place[lanes] = static_cast<T>(root.imag());
     }

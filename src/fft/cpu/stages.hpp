@@ -52,8 +52,8 @@ class Stages {
 
   Stages(const std::vector<int>& radices, int lanes, const Settings& settings);
 
-  // `in` and `out` are null where the tile is to be used. The last stage fetches `ahead`, and the first `sooner` if it is not also the last.
-  void run(T* in, T* tile, T* out, const Ahead<T>& sooner, const Ahead<T>& ahead) const {
+  // `in` and `out` are null where the tile is to be used. The last stage fetches ahead.
+  void run(T* in, T* tile, T* out, const Ahead<T>& ahead) const {
     if (in_tile_.empty()) return;
     T* const from = in != nullptr ? in : tile;
     T* const to = out != nullptr ? out : tile;
@@ -61,7 +61,7 @@ class Stages {
     const Stage<T>& last = out != nullptr ? *to_memory_ : in_tile_.back();
     if (in_tile_.size() == 1)
       return (in == nullptr ? last : out == nullptr ? first : *straight_).run(from, to, ahead);
-    first.run(from, tile, sooner);
+    first.run(from, tile);
     for (size_t s = 1; s + 1 < in_tile_.size(); ++s) in_tile_[s].run(tile, tile);
     last.run(tile, to, ahead);
   }

@@ -80,6 +80,7 @@ class CpuTarget final : public Target {
         offer();
         schedule.threads = static_cast<int>(
             std::min<int64_t>(problem.threads, Shape(problem, schedule, lanes).tiles));
+        schedule.fetches_ahead = false;  // Many cores keep memory busy as it is.
         if (schedule.threads > 1) offer();
       }
     }

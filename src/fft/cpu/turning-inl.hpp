@@ -1,5 +1,5 @@
-// Codelets that also transpose, for transforms of one butterfly or two. Everything about a tile is known
-// when they are compiled, so it stays in registers. Included once for each instruction set.
+// Codelets that also transpose, for transforms of one butterfly or two. Everything about a tile is
+// known when they are compiled, so it stays in registers. Included once for each instruction set.
 #if defined(UNDULA_TURNING_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef UNDULA_TURNING_INL
 #undef UNDULA_TURNING_INL
@@ -52,7 +52,8 @@ HWY_INLINE void butterfly(D /*d*/, hn::Vec<D>* before, hn::Vec<D>* after) {
   }();
   auto* const from = reinterpret_cast<hn::TFromD<D>*>(before);
   auto* const to = reinterpret_cast<hn::TFromD<D>*>(after);
-  kButterfly(from, from + kCount, to, to + kCount, kBases.data(), kOffsets.data(), nullptr, nullptr, 1, 0, 0);
+  kButterfly(from, from + kCount, to, to + kCount, kBases.data(), kOffsets.data(), nullptr, nullptr,
+             1, 0, 0);
 }
 
 template <int kRadix, class D, class T>
@@ -70,7 +71,8 @@ HWY_INLINE void multiply_rows(D d, const T* factors, hn::Vec<D>* points) {
 #pragma GCC unroll 32
   for (int i = 0; i < 2 * kRadix; i += 2) {
     const T* const factor = factors + i * kLanes<D>;
-    const auto product = multiply_pairs<D>({points[i], points[i + 1]}, {hn::Load(d, factor), hn::Load(d, factor + kLanes<D>)});
+    const auto product = multiply_pairs<D>({points[i], points[i + 1]},
+                                           {hn::Load(d, factor), hn::Load(d, factor + kLanes<D>)});
     points[i] = product.x;
     points[i + 1] = product.y;
   }
@@ -78,10 +80,10 @@ HWY_INLINE void multiply_rows(D d, const T* factors, hn::Vec<D>* points) {
 
 // Backward transforms are forward ones between two conjugations.
 template <int kRadix, class D>
-HWY_INLINE void conjugate_if(bool is_backward, D d, hn::Vec<D>* points) {
-  const auto sign = hn::Set(d, is_backward ? -0.0F : 0.0F);
+HWY_INLINE void conjugate_if(bool is_backward, D /*d*/, hn::Vec<D>* points) {
+  if (!is_backward) return;
 #pragma GCC unroll 32
-  for (int i = 1; i < 2 * kRadix; i += 2) points[i] = hn::Xor(points[i], sign);
+  for (int i = 1; i < 2 * kRadix; i += 2) points[i] = hn::Neg(points[i]);
 }
 
 // Four-step on one transform of kRadix^2 points. A backward butterfly is a forward one with its
@@ -100,15 +102,21 @@ HWY_INLINE void square(D d, const T* in, T* out, const T* factors) {
     multiply_rows<kRadix>(d, factors + column * 2 * kRadix, after);
 #pragma GCC unroll 32
     for (int i = 0; i < 2 * kRadix / kCount; ++i) {
-      transpose(d, [&](int lane) HWY_ATTR { return after[2 * row(i / 2 * kCount + sorted_point<D>(lane)) + i % 2]; },
-          [&](int lane, hn::Vec<D> numbers) HWY_ATTR { turned[i / 2][2 * (column + lane) + i % 2] = numbers; });
+      transpose(
+          d,
+          [&](int lane)
+              HWY_ATTR { return after[2 * row(i / 2 * kCount + sorted_point<D>(lane)) + i % 2]; },
+          [&](int lane, hn::Vec<D> numbers)
+              HWY_ATTR { turned[i / 2][2 * (column + lane) + i % 2] = numbers; });
     }
   }
 #pragma GCC unroll 2
   for (int column = 0; column < kRadix; column += kCount) {
     butterfly<kRadix, kButterfly>(d, turned[column / kCount], after);
 #pragma GCC unroll 32
-    for (int k = 0; k < kRadix; ++k) store_sorted_pairs(d, after[2 * row(k)], after[2 * row(k) + 1], out + 2 * (k * kRadix + column));
+    for (int k = 0; k < kRadix; ++k)
+      store_sorted_pairs(d, after[2 * row(k)], after[2 * row(k) + 1],
+                         out + 2 * (k * kRadix + column));
   }
 }
 
@@ -119,11 +127,12 @@ HWY_FLATTEN void turning(const TurningRun<T>& given) {
   TurningRun<T> run = given;
   for (; run.count > 0; --run.count, run.in += run.in_advance, run.out += run.out_advance) {
     if constexpr (kTurn == Turn::square) {
-      if constexpr (kRadix % kLanes<D> == 0 && kLanes<D> > 2) {
+      if constexpr (kRadix % kLanes<D> == 0 && kLanes < D >> 2) {
         for (int lane = 0; lane < kLanes<D>; ++lane) {
           const T* const in = run.in + lane * run.in_distance;
           T* const out = run.out + lane * run.out_distance;
-          run.backward ? square<kRadix, kButterfly, true>(d, in, out, run.factors) : square<kRadix, kButterfly, false>(d, in, out, run.factors);
+          run.backward ? square<kRadix, kButterfly, true>(d, in, out, run.factors)
+                       : square<kRadix, kButterfly, false>(d, in, out, run.factors);
         }
       }
     } else {
@@ -137,12 +146,12 @@ HWY_FLATTEN void turning(const TurningRun<T>& given) {
       conjugate_if<kRadix>(run.backward, d, before);
       butterfly<kRadix, kButterfly>(d, before, after);
       conjugate_if<kRadix>(run.backward, d, after);
-      if constexpr (kTurn == Turn::both_ways) {
-#pragma GCC unroll 32
-        for (auto& numbers : after) numbers = hn::Mul(numbers, hn::Set(d, run.scale));
-      } else {
+      if constexpr (kTurn != Turn::both_ways) {
         multiply_rows<kRadix>(d, run.factors, after);
         run.factors += run.factor_advance;
+      } else if (run.scale != 1) {
+#pragma GCC unroll 64
+        for (auto& numbers : after) numbers = hn::Mul(numbers, hn::Set(d, run.scale));
       }
       if constexpr (kTurn == Turn::into_parts) {
         move_lanes<true, kRadix, 2>(d, after, run.out, run.out_distance);

@@ -45,7 +45,7 @@ class UntanglingPass final : public Pass {
 
   void run(const Arguments& arguments) const override {
     runtime::share_out(
-        problem_.points() / m_ * pieces_, threads_,
+        problem_.points() / m_ * pieces_, threads_, arguments.team,
         [&](int64_t first, int64_t last, int /*thread*/) {
           for (int64_t number = first; number < last; ++number) {
             T* const in = row(arguments.in, problem_.in, number / pieces_);

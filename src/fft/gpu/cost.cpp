@@ -43,7 +43,7 @@ enum Amount : size_t {
   kRingShare,
   kFactorShare,
   kIsOverfull,  // Whether shared memory takes the last step out of the cache even with no padding.
-  kGathers,             // Accesses through a permutation.
+  kGathers,     // Accesses through a permutation.
   kIdleOperations,      // Of warps that have no item in a stage, and may skip it.
   kCriticalOperations,  // Of the busiest of a unit's four schedulers.
 };
@@ -202,7 +202,8 @@ class Counter {
         std::max(0, registers_needed(problem_, tile_, schedule_.threads) - registers);
     demand_[kCrowding] = crowding(device_, static_cast<int64_t>(shared), schedule_.resident);
     demand_[kCodeSize] = (demand_[kSingleOperations] + demand_[kDoubleOperations]) / warps;
-    demand_[kIsOverfull] = crowding(device_, static_cast<int64_t>(shared / kPadded), schedule_.resident) < 1 ? 0 : 1;
+    demand_[kIsOverfull] =
+        crowding(device_, static_cast<int64_t>(shared / kPadded), schedule_.resident) < 1 ? 0 : 1;
     demand_[kPrefetches] = schedule_.prefetch ? 1 : 0;
     demand_[kTickets] = problem_.is_piped() ? 1 : 0;
     return demand_;
@@ -492,7 +493,7 @@ tune::Model default_model() {
                                           {"gather", 3.77},
                                           {"factor weight", 0.0964},
                                           {"ragged group", 0.00131},
-{"crowded byte", 0.05},
+                                          {"crowded byte", 0.05},
                                       });
 }
 

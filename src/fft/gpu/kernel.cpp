@@ -81,7 +81,6 @@ class TileEmitter {
       if (!is_final) items = exchange(stage, items, stages[s + 1]);
     }
     if (reads_other_groups(stages.back())) builder_.cluster_wait();
- if (getenv("X_SAFE") && tile_.cluster > 1) { builder_.cluster_arrive(); builder_.cluster_wait(); } //TEMP
   }
 
  private:

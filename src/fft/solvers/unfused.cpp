@@ -6,7 +6,7 @@ namespace undula::fft {
 // where nothing better fits: lengths with large prime factors, and long real signals.
 std::vector<Recipe> unfused(const Problem& problem, const Target& target) {
   if (!problem.filter || !problem.filter->taps.factors.operand ||
-      !problem.filter->taps.bounds.empty() ||
+      !problem.filter->taps.holds_everything() ||
       (problem.is_complex() && largest_prime_factor(problem.length()) <= 13)) {
     return {};
   }

@@ -16,15 +16,17 @@ bool threads_were_lost();
 
 // Cuts [0, count) into one run for each of at most `threads` threads, and calls
 // work(first, last, thread) on each. Inside a caller's own parallel region there is one run.
+// The `team` that takes part may be larger: OpenMP ends the threads that one region leaves out, and
+// starting them again for the next takes longer than most passes.
 template <class Work>
-void share_out(std::int64_t count, int threads, const Work& work) {
+void share_out(std::int64_t count, int threads, int team, const Work& work) {
   threads = static_cast<int>(std::min<std::int64_t>(threads, count));
   if (threads <= 1 || omp_in_parallel() != 0 || threads_were_lost()) return work(0, count, 0);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(std::max(threads, team))
   {
     const int thread = omp_get_thread_num();
-    const int team = omp_get_num_threads();
-    work(count * thread / team, count * (thread + 1) / team, thread);
+    const int busy = std::min(threads, omp_get_num_threads());
+    if (thread < busy) work(count * thread / busy, count * (thread + 1) / busy, thread);
   }
 }
 

@@ -49,7 +49,9 @@ constexpr int sorted_point(int lane) {
 }
 
 template <class D>
-HWY_INLINE void store_sorted_pairs([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D> x, [[maybe_unused]] hn::Vec<D> y, [[maybe_unused]] hn::TFromD<D>* to) {
+HWY_INLINE void store_sorted_pairs([[maybe_unused]] D d, [[maybe_unused]] hn::Vec<D> x,
+                                   [[maybe_unused]] hn::Vec<D> y,
+                                   [[maybe_unused]] hn::TFromD<D>* to) {
 #if HWY_TARGET != HWY_SCALAR
   hn::StoreU(hn::InterleaveLower(d, x, y), d, to);
   hn::StoreU(hn::InterleaveUpper(d, x, y), d, to + kLanes<D>);
