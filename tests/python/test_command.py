@@ -178,6 +178,24 @@ def test_bench_writes_a_row_for_each_case(command, tmp_path, text):
         assert float(row["over_floor"]) == pytest.approx(ratio, rel=0.01)
 
 
+def test_bench_and_tune_take_every_kind(command, tmp_path):
+    kinds = ["r2c", "c2r", "conv"]
+    text = "kind,precision,shape,batch\n" + "".join(f"{kind},f32,6x10,3\n" for kind in kinds)
+    (tmp_path / "cases.csv").write_text(text)
+    output = command("bench", tmp_path / "cases.csv", "--device", "cpu").stdout.decode()
+    assert [row["kind"] for row in csv.DictReader(io.StringIO(output))] == kinds
+    tuned = command("tune", tmp_path / "cases.csv", "--device", "cpu", "--seconds", "0")
+    assert b"prepared 3 plans" in tuned.stdout
+
+
+def test_the_instruction_set_can_be_chosen(command, monkeypatch):
+    monkeypatch.setenv("UNDULA_INSTRUCTION_SET", "MMX")
+    refusal = command("plan", "64", "--device", "cpu", status=1).stderr
+    plainest = refusal.split("this CPU runs ")[1].split(", ")[-1].strip()
+    monkeypatch.setenv("UNDULA_INSTRUCTION_SET", plainest.lower())
+    assert plainest in command("devices", "--device", "cpu").stdout.decode()
+
+
 def test_a_bad_case_is_named_by_its_line(command, tmp_path):
     (tmp_path / "cases.csv").write_text(CASES.replace("4x6", "4*6"))
     assert 'cases.csv:3: shape "4*6"' in command("bench", tmp_path / "cases.csv", status=2).stderr
