@@ -35,6 +35,8 @@ target_include_directories(undula_codelets PRIVATE .)
 target_link_libraries(undula_codelets PRIVATE hwy::hwy)
 # They are straight lines of code, already in a good order, which more optimising only slows.
 target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
+# Without this GCC leaves out vzeroupper, and the caller's SSE code then runs at half its speed.
+target_compile_options(undula_codelets PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
 set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)  # These have loops to unroll.
 
 add_library(undula_objects OBJECT

@@ -1,5 +1,6 @@
 // The accuracy that docs/fft.md promises, through the public interface. UNDULA_FULL_SWEEP=1 turns
 // the quick samples into the full lists.
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <mutex>
@@ -11,6 +12,7 @@
 #include "fft/transform.hpp"
 #include "runtime/cpu/targets.hpp"
 #include "support/draws.hpp"
+#include "support/emulator.hpp"
 #include "support/exact.hpp"
 #include "support/fixtures.hpp"
 #include "support/plans.hpp"
@@ -242,6 +244,34 @@ TEST_P(Accuracy, HoldsForOtherPlansWithWhateverIsFused) {
          of_each_kind(problem_for(transforms[i], device().info(), 1), *target, 12))
       expect_accurate(transforms[i], solution, *target);
   });
+}
+
+// With so small a cache, problems that the emulator can manage are worth a pipeline.
+TEST(PipelineAccuracy, HoldsWithWhateverIsFused) {
+  DeviceInfo limits = hopper_limits();
+  limits.cache_bytes = 400 << 10;
+  limits.units = 2;
+  const auto target = fft::make_target(emulated_device(limits));
+  Draws draws(10);
+  std::vector<Transform> transforms;
+  for (int i = 0; i < (is_full_sweep() ? 600 : 40); ++i) {
+    const int64_t batch = 5 + draws.below(4);
+    Transform& t = transforms.emplace_back(
+        i % 2 == 0 ? draws.dressed({batch, draws.length(6000, 18000)}, {1})
+                   : draws.dressed({batch, draws.length(70, 140), draws.length(70, 140)}, {1, 2}));
+    make_kind(t, i % 7 == 3 ? kind_number(i / 7) : static_cast<fft::Kind>(i % 3), draws);
+    if (i % 5 > 1) add_hooks(t, draws);
+  }
+  std::atomic<size_t> piped = 0;
+  run_jobs(transforms.size(), [&](size_t i) {
+    const auto all = of_each_kind(problem_for(transforms[i], limits, 1), *target, 100);
+    const auto found = std::find_if(all.rbegin(), all.rend(),
+                                    [](const auto& plan) { return plan->recipe.is_pipeline; });
+    if (found == all.rend()) return;
+    expect_accurate(transforms[i], *found, *target);
+    ++piped;
+  });
+  EXPECT_GT(piped, transforms.size() / 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Accuracy, testing::ValuesIn(kAllDevices), device_label);

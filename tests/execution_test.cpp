@@ -1,4 +1,8 @@
 // Ragged batches, host arrays on a GPU, and the memory that plans take.
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <malloc.h>
 
 #include <numeric>
@@ -155,6 +159,24 @@ TEST(Memory, ReturnsWhenAHundredPlansAreFreed) {
   plans.clear();
   EXPECT_LT(in_use(), before + (256 << 10));
 }
+
+#ifdef __x86_64__
+// While the upper halves of vector registers are in use, code that was built for SSE runs slowly.
+TEST(CpuPlan, LeavesNoVectorRegisterHalfInUse) {
+  std::array<unsigned, 4> leaf{};
+  __get_cpuid_count(13, 1, leaf.data(), &leaf[1], &leaf[2], &leaf[3]);
+  if ((leaf[0] & 4) == 0) GTEST_SKIP() << "this CPU does not tell which registers are in use";
+  for (const int64_t n : {16, 64, 100, 4096}) {
+    const fft::Plan plan({{64, n}, {{1}}}, Device("cpu"), {.threads = 1});
+    std::vector<std::complex<float>> in(64 * n, 1);
+    auto out = in;
+    plan.execute(DevicePointer(in.data()), DevicePointer(out.data()));
+    unsigned in_use = 0;
+    asm volatile("xgetbv" : "=a"(in_use) : "c"(1) : "edx");
+    EXPECT_EQ(in_use & 0x44, 0) << n;
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace undula::test

@@ -96,9 +96,12 @@ bool Mover<T>::list_rows() {
 
   const int64_t adjacent = in_pairs && address_.part == 1 ? 2 : 1;
   const int64_t step = offsets.size() > 1 ? offsets[1] - offsets[0] : adjacent;
-  for (size_t i = 1; i < offsets.size(); ++i) {
-    if (offsets[i] - offsets[i - 1] != step) return false;
+  // A fold leaves a gap where it turns back.
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    if (i == 0 || offsets[i] - offsets[i - 1] != step) stretches_.push_back({offsets[i], i});
+    ++stretches_.back().rows;
   }
+  if (std::ssize(stretches_) > (sources_.empty() ? 1 : 2)) return false;
   // A bound that cuts each tile in another place is followed only where it cuts off the last rows.
   const bool is_in_order =
       sources_.empty() && address_.row_step > 0 && std::ssize(absent_) == (2 - parts_) * rows;
@@ -107,7 +110,6 @@ bool Mover<T>::list_rows() {
     if (index.is_same_for_all_transforms) continue;
     if (!is_in_order || index.row_step < 0 || index.lane_step < 0 || index.part < 0) return false;
   }
-  first_number_ = offsets.empty() ? 0 : offsets.front();
   block_ = {.row_step = step, .imaginary = address_.part, .parts = in_pairs ? 2 : 1};
   const bool lanes_are_listed = start_ && start_->lane_step != 0;
   goes_along_ = kernels_.lanes > 1 && (address_.lane_step != adjacent || lanes_are_listed);
@@ -148,11 +150,9 @@ void Mover<T>::move(DevicePointer array, const Visit& visit, T* tile) const {
     some = std::min(some, rows_below(room));
   }
   Block block = block_;
-  block.rows = whole < rows ? whole : std::ssize(places_);
   block.lanes = visit.lanes;
-  block.places = places_.data();
   block.lane_starts = lane_starts_.data();
-  T* memory = host_address<T>(array) + address_.at(visit) + first_number_;
+  T* memory = host_address<T>(array) + address_.at(visit);
   std::array<long, kMostLanes> starts;
   if (start_) {
     const long* listed =
@@ -168,7 +168,11 @@ void Mover<T>::move(DevicePointer array, const Visit& visit, T* tile) const {
   const auto kernel = goes_along_ ? (kStore ? kernels_.store_along : kernels_.load_along)
                       : kStore    ? kernels_.store_across
                                   : kernels_.load_across;
-  kernel(memory, tile, block);
+  for (const Stretch& stretch : stretches_) {
+    block.rows = whole < rows ? whole : stretch.rows;
+    block.places = &places_[stretch.first_place];
+    kernel(memory + stretch.first_number, tile, block);
+  }
   if constexpr (!kStore) {
     if (!absent_.empty()) kernels_.clear(tile, absent_.data(), std::ssize(absent_), 1);
     if (some < rows) kernels_.clear(tile, place_of_position_.data() + some, rows - some, 2);

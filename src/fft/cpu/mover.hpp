@@ -50,6 +50,13 @@ class Mover {
     int64_t limit;
   };
 
+  // Rows at even distances in memory.
+  struct Stretch {
+    int64_t first_number;
+    size_t first_place;
+    int64_t rows = 0;
+  };
+
   bool list_rows();
   int64_t mapping(int64_t row, int lane, int part, const std::array<int64_t, 2>& bases) const;
   template <bool kStore>
@@ -72,7 +79,7 @@ class Mover {
   bool is_listed_ = false;
   bool goes_along_ = false;
   Block block_{};
-  int64_t first_number_ = 0;
+  std::vector<Stretch> stretches_;
   std::vector<long> places_;  // In the order of memory.
   std::vector<long> lane_starts_;
   std::vector<long> absent_;                    // Vectors of the tile that memory has nothing for.

@@ -60,9 +60,12 @@ std::vector<Recipe> real_as_complex(const Problem& problem, const Target& target
     ignore_imaginary_part(half, k);
     if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
   }
-  // A CPU is short of arithmetic.
+  // A CPU is short of arithmetic, and can untangle plain rows however few there are.
+  const Port& given = to_real ? problem.in : problem.out;
+  const bool is_plain =
+      given.holds_everything() && given.factors.only_scales() && given.pitch(*axis) == 2;
   const bool has_better_ways =
-      !problem.filter && (problem.axes().size() > 1 || (n % 2 == 0 && n > 2));
+      !problem.filter && (problem.axes().size() > 1 || (n % 2 == 0 && n > 2 && is_plain));
   return {{.solver = "as complex",
            .steps = {{normalized(complex)}},
            .is_last_resort = has_better_ways && target.traits().cache_bytes > 0}};
