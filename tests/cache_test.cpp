@@ -37,13 +37,13 @@ TEST(DiskCache, ReadsAnyDamagedEntryAsMissing) {
 
 TEST(DiskCache, DropsWhatWasUsedLongestAgoAndNoOneElsesFiles) {
   const FreshCache cache;
-  for (const char* key : {"a", "b", "c"}) cache_write(Shelf::kernels, key, std::string(1000, 'x'));
-  std::ofstream(cache.path() / "kernels" / "notes.txt") << std::string(5000, 'x');
+  for (const char* key : {"a", "b", "c"}) cache_write(Shelf::kernels, key, std::string(10000, 'x'));
+  std::ofstream(cache.path() / "kernels" / "notes.txt") << std::string(50000, 'x');
   for (const fs::path& entry : cache.entries()) {
     fs::last_write_time(entry, fs::file_time_type::clock::now() - std::chrono::hours(1));
   }
   EXPECT_TRUE(cache_read(Shelf::kernels, "a"));
-  runtime::cache_trim(Shelf::kernels, 1500);
+  runtime::cache_trim(Shelf::kernels, 15000);
   EXPECT_TRUE(cache_read(Shelf::kernels, "a"));
   EXPECT_EQ(cache.entries().size(), 2);
 }
@@ -63,7 +63,7 @@ TEST_P(KernelCache, IsReusedAndIsRebuiltWhenDamaged) {
   const fft::Transform transform{{400, 12}, {{1}}};
   const auto plan_and_read = [&] {
     EXPECT_LE(share_of_bound(transform, device()), 1);
-    return cache.entries().at(0);
+    return fs::directory_iterator(cache.path() / "kernels")->path();
   };
   const fs::path entry = plan_and_read();
   // A rewritten entry is a new file, which no longer shares this second name.

@@ -101,7 +101,8 @@ TEST(Plan, ForANewBatchCountHasTheSameKernels) {
     const std::string source = Plan({{batch, 1200}, {{1}}}, device).source();
     return source.substr(source.find('\n'));
   };
-  EXPECT_EQ(code(30000), code(41237));
+  for (const int64_t batch : {15000, 41237, 99991, 3000000}) EXPECT_EQ(code(30000), code(batch));
+  for (const int64_t batch : {800, 1001, 1400}) EXPECT_EQ(code(1024), code(batch));
 }
 
 class Plans : public OnEachDevice {};

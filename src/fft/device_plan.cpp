@@ -1,6 +1,7 @@
 #include "fft/device_plan.hpp"
 
 #include <chrono>
+#include <cmath>
 
 #include "core/error.hpp"
 #include "fft/measure.hpp"
@@ -35,6 +36,35 @@ Program estimate(const Problem& problem, const Target& target) {
   return std::move(tried.back());
 }
 
+// A GPU's kernels take the number of transforms as an argument, but near ties would give each
+// number other kernels. So one number stands for all that fill the device, and a power of two for
+// others.
+Problem with_typical_count(Problem problem, const DeviceInfo& device) {
+  constexpr int64_t kTypicalBytes = 512 << 20;
+  constexpr int64_t kFewest = 16;
+  if (device.backend == Backend::cpu || problem.rank() == 0 || problem.hooks_depend_on(0))
+    return problem;
+  Dimension& slowest = problem.dimensions.front();
+  if (slowest.transformed || slowest.size < kFewest) return problem;
+  const int64_t each = problem.bytes() / slowest.size;
+  slowest.size = 4 * problem.bytes() >= kTypicalBytes
+                     ? std::max(kFewest, kTypicalBytes / each)
+                     : int64_t{1} << std::lround(std::log2(slowest.size));
+  return problem;
+}
+
+Program estimate_by_type(const Problem& problem, const Target& target) {
+  const Problem typical = with_typical_count(problem, target.device().info());
+  if (typical == problem) return estimate(problem, target);
+  std::optional<Program> model;  // It keeps its kernels in use.
+  const SolutionPtr saved = load_solution(typical, target, Effort::estimate);
+  const SolutionPtr solution = transplanted(
+      saved ? *saved : model.emplace(estimate(typical, target)).solution(), problem, target);
+  if (solution && solution->workspace_bytes <= promised_workspace(problem))
+    return {solution, target};
+  return estimate(problem, target);
+}
+
 Program choose(const Problem& problem, const Target& target, Effort effort) {
   const DeviceInfo& device = target.device().info();
   if (problem.bytes() > device.memory_bytes && device.backend != Backend::cpu) {
@@ -42,7 +72,7 @@ Program choose(const Problem& problem, const Target& target, Effort effort) {
          problem.bytes() >> 20, device.id, device.memory_bytes >> 20);
   }
   if (SolutionPtr saved = load_solution(problem, target, effort)) return {saved, target};
-  if (effort == Effort::estimate) return estimate(problem, target);
+  if (effort == Effort::estimate) return estimate_by_type(problem, target);
   const Breadth breadth = effort == Effort::measure ? Breadth{1.6, 4, 12} : Breadth{3, 12, 48};
   SolutionPtr winner = measure(problem, target, breadth).front().solution;
   save_solution(*winner, target, effort);

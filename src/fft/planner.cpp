@@ -100,10 +100,13 @@ std::vector<const Solution*> passes_of(const Solution& solution) {
   return lowest(solution, &Solution::is_pass);
 }
 
+int64_t promised_workspace(const Problem& problem) {
+  return std::max(problem.bytes() + (int64_t{64} << 20),
+                  5 * problem.length() * complex_bytes(problem.precision));
+}
+
 std::vector<SolutionPtr> Planner::solve(const Problem& problem, double slack) {
-  const int64_t limit = std::max(problem.bytes() + (int64_t{64} << 20),
-                                 5 * problem.length() * complex_bytes(problem.precision));
-  auto solutions = search(problem, slack, limit);
+  auto solutions = search(problem, slack, promised_workspace(problem));
   if (solutions.empty()) solutions = search(problem, slack, kAnyWorkspace);
   if (solutions.empty()) {
     fail(ErrorKind::device, "{} is too small a device for a transform of {}",

@@ -25,13 +25,16 @@ std::string describe(const Solution& solution, const Target& target);
 std::vector<const Solution*> leaves_of(const Solution& solution);
 std::vector<const Solution*> passes_of(const Solution& solution);
 
+// The data plus 64 MiB, or five times one transform if that is more.
+int64_t promised_workspace(const Problem& problem);
+
 // Searches by the cost model, solving each subproblem once. Not for use by two threads at once.
 class Planner {
  public:
   explicit Planner(const Target& target) : target_(target) {}
 
-  // The solutions that cost at most `slack` times the best, best first. They keep to the workspace
-  // that plans promise: the data plus 64 MiB, or five times one transform if that is more.
+  // The solutions that cost at most `slack` times the best, best first. They keep to the promised
+  // workspace if any can.
   std::vector<SolutionPtr> solve(const Problem& problem, double slack = 1);
 
   // From now on, takes a pass and its family to be this many times as slow as the cost model has

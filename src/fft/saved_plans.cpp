@@ -75,6 +75,14 @@ SolutionPtr load_solution(const Problem& problem, const Target& target, Effort e
   return nullptr;
 }
 
+SolutionPtr transplanted(const Solution& solution, const Problem& problem, const Target& target) {
+  try {
+    return from_tree(to_tree(solution), problem, target);
+  } catch (const json::exception&) {
+    return nullptr;  // A recipe has more steps there.
+  }
+}
+
 void save_solution(const Solution& solution, const Target& target, Effort effort) {
   tune::save_result(runtime::Shelf::plans, target.device().info(),
                     subject(solution.problem, target, effort == Effort::estimate),

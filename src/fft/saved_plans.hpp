@@ -11,6 +11,9 @@ namespace undula::fft {
 // Null unless one was saved that took at least this effort.
 SolutionPtr load_solution(const Problem& problem, const Target& target, Effort effort);
 
+// The same choices for another problem. Null if they are not on offer there.
+SolutionPtr transplanted(const Solution& solution, const Problem& problem, const Target& target);
+
 void save_solution(const Solution& solution, const Target& target, Effort effort);
 
 }  // namespace undula::fft
