@@ -151,6 +151,8 @@ struct Port {
     return bounds.empty() && !is_mapped() && !start && element == Element::native &&
            result == Result::value;
   }
+  // The same, with at most a scale on the way.
+  bool is_plain() const { return holds_everything() && factors.only_scales(); }
   // Only the places, with nothing done on the way.
   Port bare() const { return {.address = address, .form = form, .is_aligned = is_aligned}; }
   // The same places in an operand.

@@ -10,8 +10,6 @@ namespace undula::fft::cpu {
 
 using runtime::host_address;
 
-constexpr int kMostLanes = 16;
-
 TileIndex::TileIndex(const Index& index, const Shape& shape)
     : steps(index.steps),
       offset(index.offset),

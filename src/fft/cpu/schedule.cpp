@@ -16,8 +16,7 @@ Route route(const Port& port, const Shape& shape, bool may_be_direct) {
   const bool lanes_are_listed = port.start && step_along(*port.start, shape.across) != 0;
   if (shape.lanes == 1 ||
       (step_along(port.address, shape.across) == adjacent && !lanes_are_listed)) {
-    const bool is_plain =
-        port.holds_everything() && port.parts() == 2 && port.factors.only_scales();
+    const bool is_plain = port.is_plain() && port.parts() == 2;
     return may_be_direct && is_plain ? Route::direct : Route::across;
   }
   const int64_t row_step =

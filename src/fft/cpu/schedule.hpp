@@ -8,6 +8,8 @@
 
 namespace undula::fft::cpu {
 
+inline constexpr int kMostLanes = 16;  // Of the widest vector.
+
 // Past this size a twiddle is kept as the product of two small tables.
 inline constexpr int64_t kLargestWholeTwiddleBytes = 256 << 10;
 

@@ -10,8 +10,6 @@
 namespace undula::fft::cpu {
 namespace {
 
-constexpr int kMostLanes = 16;
-
 // Whole vectors run inwards from points 1 and m - 1. Points 0 and m, and those left in the middle,
 // are gathered into two more.
 template <class T>

@@ -62,8 +62,7 @@ std::vector<Recipe> real_as_complex(const Problem& problem, const Target& target
   }
   // A CPU is short of arithmetic, and can untangle plain rows however few there are.
   const Port& given = to_real ? problem.in : problem.out;
-  const bool is_plain =
-      given.holds_everything() && given.factors.only_scales() && given.pitch(*axis) == 2;
+  const bool is_plain = given.is_plain() && given.pitch(*axis) == 2;
   const bool has_better_ways =
       !problem.filter && (problem.axes().size() > 1 || (n % 2 == 0 && n > 2 && is_plain));
   return {{.solver = "as complex",
@@ -155,8 +154,7 @@ std::vector<Recipe> real_packing(const Problem& problem, const Target& target) {
   Traits traits = target.traits();
   traits.likes_planar_scratch = false;
   const bool in_output = !to_real && !traits.has_passes_of_any_rank;
-  if (in_output && !(problem.out.holds_everything() && problem.out.factors.only_scales()))
-    return {{"packing", {0}, {{normalized(fused)}}}};
+  if (in_output && !problem.out.is_plain()) return {{"packing", {0}, {{normalized(fused)}}}};
   const Intermediate middle = in_output ? Intermediate{Storage::output, problem.out.bare()}
                                         : scratch_for(fused, traits, Form::complex);
   Problem transform = fused;
