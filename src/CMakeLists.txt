@@ -9,12 +9,18 @@ add_library(undula_symbolic OBJECT
   codegen/print_cuda.cpp
   codegen/print_highway.cpp
   codegen/print_opencl.cpp
+  codegen/print_serial.cpp
   codegen/printer.cpp
   codegen/simplify_integers.cpp
   codegen/simplify_reals.cpp
   fft/cpu/codelets.cpp
   fft/math/butterfly.cpp
-  fft/math/twiddle.cpp)
+  fft/math/twiddle.cpp
+  fdtd/cpu/rows.cpp
+  fdtd/math/in_memory.cpp
+  fdtd/math/portable.cpp
+  fdtd/math/yee.cpp
+  runtime/portable.cpp)
 target_include_directories(undula_symbolic PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(undula_symbolic PUBLIC fmt::fmt)
 
@@ -31,7 +37,7 @@ foreach(variant RANGE 6)
   list(APPEND codelets ${file})
 endforeach()
 add_library(undula_codelets OBJECT ${codelets})
-target_include_directories(undula_codelets PRIVATE .)
+target_include_directories(undula_codelets PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(undula_codelets PRIVATE hwy::hwy)
 # They are straight lines of code, already in a good order, which more optimising only slows.
 target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
@@ -39,8 +45,20 @@ target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
 target_compile_options(undula_codelets PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
 set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)  # These have loops to unroll.
 
+add_executable(generate_fdtd fdtd/cpu/generate.cpp)
+target_link_libraries(generate_fdtd PRIVATE undula_symbolic)
+set_target_properties(generate_fdtd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(part rows portable)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/fdtd_${part}.cpp)
+  add_custom_command(OUTPUT ${file} COMMAND generate_fdtd ${part} ${file} DEPENDS generate_fdtd VERBATIM)
+  target_sources(undula_codelets PRIVATE ${file})
+  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)
+endforeach()
+
 add_library(undula_objects OBJECT
   core/jobs.cpp
+  core/results.cpp
+  core/units.cpp
   runtime/cpu/describe.cpp
   runtime/cpu/host_driver.cpp
   runtime/cpu/threads.cpp
@@ -50,6 +68,7 @@ add_library(undula_objects OBJECT
   runtime/driver.cpp
   runtime/handles.cpp
   runtime/opencl/driver.cpp
+  runtime/portable_function.cpp
   runtime/registry.cpp
   tune/floor.cpp
   tune/model.cpp
@@ -100,10 +119,53 @@ add_library(undula_objects OBJECT
   fft/solvers/unfused.cpp
   fft/tables.cpp
   fft/target.cpp
-  fft/transform.cpp)
+  fft/transform.cpp
+  fdtd/archive.cpp
+  fdtd/automatic_mesh.cpp
+  fdtd/batch.cpp
+  fdtd/checkpoint.cpp
+  fdtd/coefficients.cpp
+  fdtd/cpu/chunk_table.cpp
+  fdtd/cpu/stepper.cpp
+  fdtd/currents.cpp
+  fdtd/digest.cpp
+  fdtd/energy.cpp
+  fdtd/far_field.cpp
+  fdtd/feeder.cpp
+  fdtd/ghosts.cpp
+  fdtd/gpu/march.cpp
+  fdtd/gpu/parameters.cpp
+  fdtd/gpu/plain.cpp
+  fdtd/gpu/schedule.cpp
+  fdtd/gpu/stepper.cpp
+  fdtd/gpu/tiling.cpp
+  fdtd/grid.cpp
+  fdtd/lattice.cpp
+  fdtd/materials.cpp
+  fdtd/meshing.cpp
+  fdtd/model.cpp
+  fdtd/output.cpp
+  fdtd/plane_wave.cpp
+  fdtd/ports.cpp
+  fdtd/raster.cpp
+  fdtd/recorder.cpp
+  fdtd/requests.cpp
+  fdtd/run.cpp
+  fdtd/scattering.cpp
+  fdtd/simulation.cpp
+  fdtd/slices.cpp
+  fdtd/solids.cpp
+  fdtd/stepper.cpp
+  fdtd/subpixel.cpp
+  fdtd/surface.cpp
+  fdtd/taps.cpp
+  fdtd/thin_parts.cpp
+  fdtd/voxels.cpp
+  fdtd/waveform.cpp)
 target_link_libraries(undula_objects PUBLIC
   undula_symbolic hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads
   ${CMAKE_DL_LIBS})
+target_link_libraries(undula_objects PRIVATE Eigen3::Eigen)
 
 # Everything, with its insides in view, for the command, the tests and the benchmarks.
 add_library(undula_internal STATIC io/cases.cpp io/csv.cpp io/npy.cpp io/npy_header.cpp)

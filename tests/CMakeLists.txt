@@ -8,6 +8,8 @@ add_executable(undula_tests
   cache_test.cpp
   codegen_test.cpp
   execution_test.cpp
+  fdtd_physics_test.cpp
+  fdtd_schedules_test.cpp
   main.cpp
   plan_test.cpp
   schedules_test.cpp
@@ -16,7 +18,8 @@ add_executable(undula_tests
   support/fixtures.cpp
   support/interpreter.cpp
   support/plans.cpp
-  support/reference.cpp)
+  support/reference.cpp
+  support/scenes.cpp)
 target_include_directories(undula_tests PRIVATE .)
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)
 gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

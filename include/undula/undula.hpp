@@ -2,6 +2,7 @@
 
 #include <undula/device.hpp>
 #include <undula/error.hpp>
+#include <undula/fdtd.hpp>
 #include <undula/fft.hpp>
 #include <undula/precision.hpp>
 #include <undula/transform.hpp>

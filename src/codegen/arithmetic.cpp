@@ -27,9 +27,29 @@ Value operator/(Value a, std::int64_t divisor) {
 
 // Written as a difference, so that putting quotient and remainder together again cancels.
 Value operator%(Value a, std::int64_t divisor) {
-  const Value remainder = a - a / divisor * divisor;
-  a.builder->narrow(remainder, {0, divisor - 1});
-  return remainder;
+  return within(a - a / divisor * divisor, {0, divisor - 1});
+}
+
+Value operator/(Value a, Value divisor) {
+  if (const auto known = divisor.constant()) return a / static_cast<std::int64_t>(*known);
+  ensure(a.type() == Type::integer && a.range().low >= 0 && divisor.range().low > 0,
+         "a division is of non-negative integers");
+  return a.builder->make(Op::divide, Type::integer, {a, divisor}, {0, a.range().high});
+}
+
+Value operator%(Value a, Value divisor) {
+  return within(a - a / divisor * divisor, {0, divisor.range().high - 1});
+}
+
+Value extract(Value word, Value first, int count) {
+  const std::int64_t mask = (std::int64_t{1} << std::min(count, 31)) - 1;
+  return word.builder->make(Op::extract, Type::integer, {word, first, word.builder->integer(mask)},
+                            {0, mask});
+}
+
+Value within(Value a, Range range) {
+  if (!a.constant()) a.builder->narrow(a, range);
+  return a;
 }
 
 Value hypot(Value a, Value b) { return a.builder->make(Op::hypot, a.type(), {a, b}); }

@@ -16,6 +16,14 @@ inline Value operator-(Value a, Value b) { return a + -b; }
 // For a dividend that is never negative.
 Value operator/(Value a, std::int64_t divisor);
 Value operator%(Value a, std::int64_t divisor);
+Value operator/(Value a, Value divisor);
+Value operator%(Value a, Value divisor);
+
+// The integer in `count` bits of a word, from bit `first` on. It is less than 2^31.
+Value extract(Value word, Value first, int count);
+
+// Records the caller's promise about an integer.
+Value within(Value a, Range range);
 
 // The root of the sum of squares, without overflow on the way.
 Value hypot(Value a, Value b);

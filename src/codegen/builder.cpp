@@ -28,6 +28,33 @@ bool same(const Instruction& a, const Instruction& b) {
 
 }  // namespace
 
+Variable::Variable(Value first, Range range) {
+  Instruction instruction{.op = Op::variable, .type = first.type(), .range = range};
+  instruction.operands[0] = first.id;
+  declaration_ = first.builder->append(instruction);
+}
+
+Value Variable::get() const {
+  Instruction instruction{.op = Op::read, .type = declaration_.type()};
+  instruction.range = declaration_.range();
+  instruction.operands[0] = declaration_.id;
+  return declaration_.builder->append(instruction);
+}
+
+void Variable::set(Value value) const {
+  ensure(value.type() == declaration_.type(), "a variable keeps its type");
+  Instruction instruction{.op = Op::assign};
+  instruction.operands[0] = declaration_.id;
+  instruction.operands[1] = value.id;
+  declaration_.builder->append(instruction);
+}
+
+Value Variable::exchange(Value value) const {
+  const Value held = get();
+  set(value);
+  return held;
+}
+
 Builder::Builder(std::string name, LaunchShape shape) : latest_(1 << kHashBits, kAbsent) {
   kernel_.name = std::move(name);
   kernel_.shape = shape;
@@ -114,6 +141,13 @@ void Builder::store(const Place& place, std::span<const Value> values) {
   append(*instruction);
 }
 
+void Builder::stage(const Place& from, int width, Value shared_index) {
+  Instruction instruction = access(Op::stage, {from.memory, from.index}, width).value();
+  instruction.operands[kGuard] = from.guard.present() ? from.guard.id : truth(true).id;
+  instruction.operands[kData] = shared_index.id;
+  append(instruction);
+}
+
 Value Builder::draw(const Place& counter, Range range) {
   Instruction instruction = access(Op::draw, {counter.memory, counter.index}, 1).value();
   instruction.range = range;
@@ -127,9 +161,10 @@ void Builder::act(Op op, const Place& place, Value data) {
   append(*instruction);
 }
 
-void Builder::loop(Value count, const std::function<void(Value)>& body) {
+void Builder::loop(Value count, const std::function<void(Value)>& body, bool rolled) {
   Instruction opening{.op = Op::loop, .type = Type::integer, .range = {0, count.range().high}};
   opening.operands[0] = count.id;
+  opening.slot = rolled ? 1 : 0;
   const Value counter = append(opening);
   body(counter);
   close_block(counter);

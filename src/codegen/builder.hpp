@@ -39,6 +39,21 @@ struct Place {
   Value owner{};
 };
 
+// A number that can be given another value, and so be carried out of a block or round a loop.
+class Variable {
+ public:
+  Variable() = default;
+  // For integers, `range` is the caller's promise about all its values.
+  explicit Variable(Value first, Range range = {});
+  Value get() const;
+  void set(Value value) const;
+  // Sets it, and gives what it held.
+  Value exchange(Value value) const;
+
+ private:
+  Value declaration_;
+};
+
 constexpr Type real_type(Precision precision) {
   return precision == Precision::float32 ? Type::float32 : Type::float64;
 }
@@ -64,6 +79,10 @@ class Builder {
   // For integers, `range` is the caller's promise about what the memory holds.
   std::vector<Value> load(const Place& place, int width, Range range = {});
   void store(const Place& place, std::span<const Value> values);
+  // Up to 16 bytes, on devices with `stages_loads`.
+  void stage(const Place& from, int width, Value shared_index);
+  void close_stages() { append({.op = Op::close_stages}); }
+  void finish_stages(int pending) { append({.op = Op::finish_stages, .slot = pending}); }
   void prefetch(const Place& place, Value bytes) { act(Op::prefetch, place, bytes); }
   Value draw(const Place& counter, Range range);
   void signal(const Place& counter) { act(Op::signal, counter, {}); }
@@ -73,7 +92,7 @@ class Builder {
   void cluster_wait() { append({.op = Op::cluster_wait}); }
 
   // Values made inside a block cannot be used after it.
-  void loop(Value count, const std::function<void(Value)>& body);
+  void loop(Value count, const std::function<void(Value)>& body, bool rolled = false);
   void branch(Value condition, const std::function<void()>& body);
 
   Kernel finish();
@@ -84,6 +103,7 @@ class Builder {
   const Instruction& at(int id) const { return kernel_.body[id]; }
 
  private:
+  friend class Variable;
   Value append(const Instruction& instruction);
   Value intern(const Instruction& instruction);
   std::optional<Instruction> access(Op op, const Place& place, int width) const;
@@ -94,6 +114,11 @@ class Builder {
   // The pure instructions in scope, by hash: the latest with each, and the one before each.
   std::vector<int> latest_, earlier_;
 };
+
+inline Value load(const Place& place, Range range = {}) {
+  return place.index.builder->load(place, 1, range)[0];
+}
+inline void store(const Place& place, Value value) { value.builder->store(place, {&value, 1}); }
 
 inline Op Value::op() const { return builder->at(id).op; }
 inline Type Value::type() const { return builder->at(id).type; }

@@ -8,7 +8,7 @@ void remove_dead_code(Kernel& kernel) {
   auto& body = kernel.body;
   std::vector<bool> live(body.size());
   for (size_t i = body.size(); i-- > 0;) {
-    if (!is_pure(body[i].op) && body[i].op != Op::load) live[i] = true;
+    if (!is_pure(body[i].op) && body[i].op != Op::load && body[i].op != Op::read) live[i] = true;
     if (!live[i]) continue;
     for (const int operand : body[i].operands) {
       if (operand != kAbsent) live[operand] = true;

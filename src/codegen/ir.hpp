@@ -12,8 +12,9 @@
 namespace undula::codegen {
 
 // Integers are mathematical: each carries the range it can take, and is printed in 32 bits only
-// where that range fits. `integer` in memory is 64 bits wide.
-enum class Type : std::uint8_t { none, boolean, integer, float32, float64 };
+// where that range fits. `integer` in memory is 64 bits wide. A `word` is 32 bits that hold small
+// integers side by side.
+enum class Type : std::uint8_t { none, boolean, integer, word, float32, float64 };
 
 enum class Op : std::uint8_t {
   constant,
@@ -32,17 +33,24 @@ enum class Op : std::uint8_t {
   both,  // Logical and.
   select,
   convert,
+  extract,    // The bits of a word from operands[1] on, masked by operands[2].
   component,  // Element `slot` of a wide load.
-  load,       // See the operand positions below.
+  variable,   // What outlasts a block, with its first value.
+  read,
+  assign,
+  load,  // See the operand positions below.
   store,
   prefetch,        // Brings as many bytes as its data says, from an index on, into the cache.
   draw,            // Adds 1 to a counter in global memory, and gives what it held.
   signal,          // Adds 1 to a counter. What is ordered before this is ordered before ...
   await,           // ... what follows a wait until the counter has reached its data.
+  stage,           // Starts a load whose values go to shared memory, at the index in its data.
+  close_stages,    // Makes a batch of a thread's stages since the last batch.
+  finish_stages,   // Waits until no more than its latest `slot` batches are under way.
   barrier,         // Orders the memory accesses of a group.
   cluster_arrive,  // What came before every group's arrival is ordered before ...
   cluster_wait,    // ... what comes after any group's wait.
-  loop,            // Its value runs from 0 up to operands[0].
+  loop,            // Its value runs from 0 up to operands[0]. With `slot` 1 it stays rolled.
   branch,
   end,
 };
@@ -85,6 +93,7 @@ enum class Space : std::uint8_t {
   table,     // Only read, and not aliased.
   uniform,   // A table of which all SIMD lanes read the same element.
   reversed,  // Global memory in which SIMD lanes run from the highest address down.
+  polled,    // Hints from other groups, which are read anew each time and order nothing.
   shared,    // On chip, one for each group. All shared memories of a kernel overlap.
 };
 
@@ -118,7 +127,7 @@ struct Kernel {
 };
 
 constexpr bool is_real(Type type) { return type == Type::float32 || type == Type::float64; }
-constexpr int size_of(Type type) { return type == Type::float32 ? 4 : 8; }
+constexpr int size_of(Type type) { return type == Type::float32 || type == Type::word ? 4 : 8; }
 
 // Whether an instruction's value depends on its operands alone.
 constexpr bool is_pure(Op op) { return op <= Op::component; }

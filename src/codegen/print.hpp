@@ -16,4 +16,7 @@ std::string print_opencl(const Kernel& kernel);
 // values are vectors and integers are scalars. A load of width 2 takes one vector of pairs apart.
 std::string print_highway(const Kernel& kernel);
 
+// For a kernel with one thread in each group: a plain function that takes the group's index first.
+std::string print_serial(const Kernel& kernel);
+
 }  // namespace undula::codegen

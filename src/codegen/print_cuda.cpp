@@ -44,6 +44,15 @@ constexpr std::string_view kAwait =
 }
 )";
 
+// A stage whose guard is false reads nothing and gives zeros. Only 16 bytes can pass level 1 by.
+constexpr std::string_view kStage = R"(template <int kBytes>
+__device__ __forceinline__ void stage(void* to, const void* from, bool guard) {
+  const uint place = __cvta_generic_to_shared(to);
+  if (kBytes == 16) asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: "r"(place), "l"(from), "r"(guard ? 16 : 0) : "memory");
+  else asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" :: "r"(place), "l"(from), "r"(guard ? kBytes : 0), "n"(kBytes) : "memory");
+}
+)";
+
 class CudaPrinter final : public Printer {
   using Printer::Printer;
 
@@ -58,6 +67,8 @@ class CudaPrinter final : public Printer {
     if (has_narrow_memory()) source.insert(0, kNarrowNumbers);
     if (uses(Op::prefetch)) source.insert(0, kPrefetch);
     if (uses(Op::await)) source.insert(0, kAwait);
+    if (uses(Op::stage)) source.insert(0, kStage);
+    source.insert(0, "typedef unsigned int uint;\n");
     if (shape.starts_early)
       source += R"(  asm volatile("griddepcontrol.wait;" ::: "memory");)"
                 "\n";
@@ -83,9 +94,17 @@ class CudaPrinter final : public Printer {
             R"(asm volatile("red.release.gpu.add.u64 [%0], 1;" :: "l"({}) : "memory"))",
             address(i));
       case Op::await: return fmt::format("await({}, {})", address(i), text(i, kData));
+      case Op::stage:
+        return fmt::format("stage<{}>(({}*)on_chip + {}, {}, {})", size_of(i.type) * i.width,
+                           scalar_type(i.type), text(i, kData), address(i), text(i, kGuard));
+      case Op::close_stages: return R"(asm volatile("cp.async.commit_group;" ::: "memory"))";
+      case Op::finish_stages:
+        return fmt::format(R"(asm volatile("cp.async.wait_group {};" ::: "memory"))", i.slot);
       default: unsupported("CUDA");
     }
   }
+
+  std::string rolled() const override { return "_Pragma(\"unroll 1\") "; }
 
   // A call for each would take NVRTC an eighth of its time to inline.
   std::string definition(const Instruction& i, const std::string& name) const override {
@@ -105,7 +124,7 @@ class CudaPrinter final : public Printer {
   bool streams(const Instruction& access) const {
     const Memory& memory = memory_of(access);
     return memory.space == Space::streamed && memory.stored_as == Element::native &&
-           access.width <= 2;
+           size_of(access.type) * access.width <= 16;
   }
 
   std::string load(const Instruction& access) const override {

@@ -57,6 +57,8 @@ class OpenClPrinter final : public Printer {
     }
   }
 
+  std::string rolled() const override { return "\n#pragma unroll 1\n"; }
+
   std::string qualifier(const Memory& memory) const override {
     return (memory.space == Space::shared ? "__local " : "__global ") + Printer::qualifier(memory);
   }

@@ -25,6 +25,7 @@ std::string Printer::scalar_type(Type type) const {
   switch (type) {
     case Type::boolean: return "bool";
     case Type::integer: return "long";
+    case Type::word: return "uint";
     case Type::float32: return "float";
     case Type::float64: return "double";
     default: return "void";
@@ -61,6 +62,7 @@ std::string Printer::pack(Type type, const std::vector<std::string>& parts) cons
 }
 
 std::string Printer::qualifier(const Memory& memory) const {
+  if (memory.space == Space::polled) return "volatile ";
   return memory.space == Space::table || memory.space == Space::uniform ? "const " : "";
 }
 
@@ -172,7 +174,11 @@ std::string Printer::expression(const Instruction& i) const {
     case Op::equal: return fmt::format("{} == {}", text(i, 0), text(i, 1));
     case Op::both: return fmt::format("{} && {}", text(i, 0), text(i, 1));
     case Op::select: return fmt::format("{} ? {} : {}", text(i, 0), text(i, 1), text(i, 2));
-    case Op::convert: return fmt::format("({}){}", scalar_type(i.type), text(i, 0));
+    case Op::convert:
+      if (operand(i, 0).type == i.type) return text(i, 0);
+      return fmt::format("({}){}", scalar_type(i.type), text(i, 0));
+    case Op::extract: return fmt::format("{} >> {} & {}", text(i, 0), text(i, 1), text(i, 2));
+    case Op::read: return text(i, 0);
     case Op::component: return fmt::format("{}.{}", text(i, 0), "xyzw"[i.slot]);
     case Op::load: {
       if (i.operands[kGuard] == kAbsent) return load(i);
@@ -192,11 +198,15 @@ void Printer::statement(int id) {
   }
   texts_[id] = fmt::format("v{}", id);
   guard_with(i.op >= Op::store && i.op <= Op::await ? i.operands[kGuard] : kAbsent);
-  if (is_pure(i.op) || i.op == Op::load || i.op == Op::draw) {
+  if (is_pure(i.op) || i.op == Op::load || i.op == Op::draw || i.op == Op::read) {
     line(definition(i, texts_[id]));
+  } else if (i.op == Op::variable) {
+    line(fmt::format("{} {} = {};", declared_type(i), texts_[id], text(i, 0)));
+  } else if (i.op == Op::assign) {
+    line(fmt::format("{} = {};", text(i, 0), text(i, 1)));
   } else if (i.op == Op::loop) {
-    line(fmt::format("for ({0} {1} = 0; {1} < {2}; ++{1}) {{", declared_type(i), texts_[id],
-                     text(i, 0)));
+    line(fmt::format("{3}for ({0} {1} = 0; {1} < {2}; ++{1}) {{", declared_type(i), texts_[id],
+                     text(i, 0), i.slot == 1 ? rolled() : ""));
     ++depth_;
   } else if (i.op == Op::branch) {
     line(fmt::format("if ({}) {{", text(i, 0)));

@@ -33,6 +33,8 @@ class Printer {
   virtual std::string address(const Instruction& access) const;
   virtual std::string load(const Instruction& access) const;
   virtual std::string store(const Instruction& access) const;
+  // What keeps the compiler from unrolling the loop that follows.
+  virtual std::string rolled() const { return ""; }
   // What stands before the type of a pointer into `memory`.
   virtual std::string qualifier(const Memory& memory) const;
 

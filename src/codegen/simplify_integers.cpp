@@ -93,7 +93,7 @@ Value divide_integer(Value a, int64_t divisor) {
   const Range range{a.range().low / divisor, a.range().high / divisor};
   if (divisor == 1) return a;
   if (range.low == range.high) return builder.integer(range.low);
-  if (a.op() == Op::divide) {
+  if (a.op() == Op::divide && a.operand(1).constant()) {
     return divide_integer(a.operand(0), divisor * static_cast<int64_t>(*a.operand(1).constant()));
   }
   // (x + q d) / d = x / d + q, as long as x stays non-negative.

@@ -19,40 +19,62 @@ void check(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
-void write_parts(const fs::path& path, const char* mode,
-                 std::initializer_list<std::string_view> parts, bool sync) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), mode),
-                                                             &std::fclose);
-  check(file != nullptr);
-  for (const std::string_view part : parts) {
-    check(part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size());
-  }
-  check(std::fflush(file.get()) == 0);
-  if (sync) check(fsync(fileno(file.get())) == 0);
+}  // namespace
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  attempt([&] {
+    const fs::file_status status = fs::status(path_);
+    const bool exists = fs::exists(status);
+    if (exists && !fs::is_regular_file(status)) {
+      file_.reset(std::fopen(path_.c_str(), "wbe"));
+      return check(file_ != nullptr);
+    }
+    if (exists) check(access(path_.c_str(), W_OK) == 0);
+    target_ = exists ? fs::canonical(path_) : path_;
+    std::random_device random;
+    temporary_ = target_.parent_path() / fmt::format(".undula-{:08x}{:08x}", random(), random());
+    file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+    check(file_ != nullptr);
+    if (exists) fs::permissions(temporary_, status.permissions() | fs::perms::owner_write);
+  });
 }
 
-}  // namespace
+AtomicFile::~AtomicFile() {
+  std::error_code ignored;
+  fs::remove(temporary_, ignored);
+}
+
+void AtomicFile::write(std::string_view bytes) {
+  attempt([&] {
+    check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+  });
+}
+
+void AtomicFile::commit(Durability durability) {
+  attempt([&] {
+    check(std::fflush(file_.get()) == 0);
+    if (temporary_.empty()) return;
+    if (durability == Durability::synced) check(fsync(fileno(file_.get())) == 0);
+    fs::rename(temporary_, target_);
+    temporary_.clear();
+  });
+}
+
+void AtomicFile::attempt(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::system_error& error) {
+    std::error_code ignored;
+    fs::remove(temporary_, ignored);
+    fail(ErrorKind::io, "cannot write {}: {}", path_.string(), error.code().message());
+  }
+}
 
 void write_file(const fs::path& path, std::initializer_list<std::string_view> parts,
                 Durability durability) {
-  fs::path temporary;
-  try {
-    const fs::file_status status = fs::status(path);
-    const bool exists = fs::exists(status);
-    if (exists && !fs::is_regular_file(status)) return write_parts(path, "wbe", parts, false);
-    if (exists) check(access(path.c_str(), W_OK) == 0);
-    const fs::path target = exists ? fs::canonical(path) : path;
-    std::random_device random;
-    temporary = target.parent_path() / fmt::format(".undula-{:08x}{:08x}", random(), random());
-    write_parts(temporary, "wbxe", {}, false);
-    if (exists) fs::permissions(temporary, status.permissions() | fs::perms::owner_write);
-    write_parts(temporary, "abe", parts, durability == Durability::synced);
-    fs::rename(temporary, target);
-  } catch (const std::system_error& error) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    fail(ErrorKind::io, "cannot write {}: {}", path.string(), error.code().message());
-  }
+  AtomicFile file(path);
+  for (const std::string_view part : parts) file.write(part);
+  file.commit(durability);
 }
 
 }  // namespace undula

@@ -11,7 +11,7 @@ namespace undula {
 
 int available_cores() { return omp_get_num_procs(); }
 
-void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) {
+void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job, int threads) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     try {
@@ -22,7 +22,7 @@ void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) {
     }
   };
   std::vector<std::future<void>> others;
-  for (std::size_t i = 1; i < std::min<std::size_t>(count, available_cores()); ++i) {
+  for (std::size_t i = 1; i < std::min<std::size_t>(count, threads); ++i) {
     others.push_back(std::async(std::launch::async, work));
   }
   work();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/atomic_file.hpp"
+#include "core/fingerprint.hpp"
 #include "core/error.hpp"
 
 namespace undula::runtime {
@@ -29,14 +30,6 @@ struct ShelfRules {
 };
 constexpr std::array<ShelfRules, 3> kShelves{
     {{"kernels", 512 * kMebibyte}, {"plans", 64 * kMebibyte}, {"models", 16 * kMebibyte}}};
-
-// FNV-1a. File names must stay the same from one release to the next, which std::hash does not
-// promise.
-std::uint64_t fingerprint(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return hash;
-}
 
 // An entry is this line, then the whole key, then the value.
 std::string header(std::string_view key, std::string_view value) {

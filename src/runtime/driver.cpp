@@ -12,10 +12,6 @@ std::shared_ptr<std::byte> Driver::allocate_pinned(std::int64_t bytes) {
   return {new std::byte[bytes], std::default_delete<std::byte[]>()};
 }
 
-void Driver::clear(DevicePointer /*words*/, std::int64_t /*bytes*/, void* /*stream*/) {
-  fail(ErrorKind::internal, "internal fault: {} has no counters to clear", info_.id);
-}
-
 Stopwatch Driver::stopwatch(Work work) {
   return [this, work = std::move(work)] {
     synchronize(nullptr);

@@ -16,7 +16,7 @@ namespace undula::runtime {
 // In the order of the kernel's parameters.
 using Argument = std::variant<DevicePointer, std::int64_t, float, double>;
 
-inline constexpr std::size_t kMaxArguments = 24;
+inline constexpr std::size_t kMaxArguments = 32;
 
 // A compiled kernel. Any thread may launch it.
 class Function {
@@ -61,8 +61,8 @@ class Driver {
   virtual void upload(DevicePointer to, std::span<const std::byte> from, void* stream) = 0;
   virtual void download(std::span<std::byte> to, DevicePointer from, void* stream) = 0;
   virtual void copy(DevicePointer to, DevicePointer from, std::int64_t bytes, void* stream) = 0;
-  // Only where groups may wait for one another. The bytes are a multiple of 4.
-  virtual void clear(DevicePointer words, std::int64_t bytes, void* stream);
+  // The bytes are a multiple of 4.
+  virtual void clear(DevicePointer words, std::int64_t bytes, void* stream) = 0;
 
   // Host memory that the device copies at full speed, beside its other work.
   virtual std::shared_ptr<std::byte> allocate_pinned(std::int64_t bytes);

@@ -31,7 +31,7 @@ class Emulator final : public runtime::HostDriver {
 
   void clear(DevicePointer words, std::int64_t bytes, void* /*stream*/) override {
     ensure(words.offset + bytes <= size_of(words.memory), "what is cleared was allocated");
-    std::fill_n(static_cast<std::byte*>(words.memory) + words.offset, bytes, std::byte{0});
+    HostDriver::clear(words, bytes, nullptr);
   }
 
   std::string source(const codegen::Kernel& kernel) const override {
@@ -117,6 +117,7 @@ DeviceInfo hopper_limits() {
           .local_bytes_per_unit = 228 << 10,
           .groups_per_cluster = 16,
           .has_bulk_copies = true,
+          .stages_loads = true,
           .groups_may_wait = true,
           .starts_kernels_early = true};
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 
 #include "core/elements.hpp"
 
@@ -61,6 +62,17 @@ class Cluster {
         case Op::barrier:
         case Op::cluster_arrive:
         case Op::cluster_wait: synchronize(instruction.op, active); break;
+        case Op::assign:
+          for (const int t : active) {
+            values_[instruction.operands[0]][t] =
+                checked(kernel_.body[instruction.operands[0]], operand(instruction, 1, t));
+          }
+          break;
+        case Op::stage:
+        case Op::close_stages:
+        case Op::finish_stages:
+          for (const int t : active) stage(instruction, t);
+          break;
         case Op::load:
         case Op::store:
         case Op::prefetch:
@@ -135,6 +147,7 @@ class Cluster {
       case Op::convert:
         return codegen::is_real(kernel_.body[i.operands[0]].type) ? rounded(i.type, real(at(0)))
                                                                   : rounded(i.type, at(0));
+      case Op::extract: return at(0) >> at(1) & at(2);
       default: return values_[i.operands[0]][size_t{1} * i.slot * count_ + t];
     }
   }
@@ -154,7 +167,7 @@ class Cluster {
            offset, region.bytes, memory.name);
     if (i.op == Op::prefetch) return;
     expect(offset % bytes == 0, "misaligned: byte {} of {}", offset, memory.name);
-    if (i.op >= Op::draw) return count(i, t, region.start + offset, loaded);
+    if (i.op >= Op::draw && i.op <= Op::await) return count(i, t, region.start + offset, loaded);
     const bool writes = i.op == Op::store;
     expect(writes || !is_shared || region.history->was_written(offset),
            "byte {} of shared memory is read but was never written", offset);
@@ -166,17 +179,53 @@ class Cluster {
       loaded[t] = rounded(i.type, decode(memory.stored_as, region.start + offset));
       return;
     }
-    region.history->touch(offset, bytes, writes, now_);
+    if (memory.space != codegen::Space::polled) region.history->touch(offset, bytes, writes, now_);
     for (int part = 0; part < i.width; ++part) {
       std::byte* const place = region.start + offset + Word{part} * size;
       float single = 0;
       Word word = writes ? operand(i, codegen::kData + part, t) : 0;
       if (writes) single = static_cast<float>(real(word));
-      void* const held = size == 4 ? static_cast<void*>(&single) : &word;
+      void* const held = i.type == Type::float32 ? static_cast<void*>(&single) : &word;
       std::memcpy(writes ? place : held, writes ? held : place, size);
       if (!writes)
         loaded[size_t{1} * part * count_ + t] =
-            size == 4 ? rounded(i.type, single) : checked(i, word);
+            i.type == Type::float32 ? rounded(i.type, single) : checked(i, word);
+    }
+  }
+
+  // Until a stage is finished, its place in shared memory holds NaN.
+  void stage(const Instruction& i, int t) {
+    now_.group = t / kernel_.shape.threads;
+    now_.thread = t % kernel_.shape.threads;
+    const auto put = [&](const Staged& staged) {
+      histories_[now_.group].touch(staged.offset, std::ssize(staged.bytes), true, now_);
+      std::ranges::copy(staged.bytes, shared_[now_.group].begin() + staged.offset);
+    };
+    auto& batches = staged_.try_emplace(t, 1).first->second;
+    if (i.op == Op::close_stages) {
+      batches.emplace_back();
+    } else if (i.op == Op::finish_stages) {
+      for (; std::ssize(batches) > i.slot + 1; batches.pop_front()) {
+        std::ranges::for_each(batches.front(), put);
+      }
+    } else {
+      const Word size = codegen::size_of(i.type);
+      const Word bytes = size * i.width;
+      ignored_.resize(size_t{1} * count_ * codegen::kMaxWidth);
+      access(i, t, ignored_);
+      Staged staged{operand(i, codegen::kData, t) * size,
+                    std::vector<std::byte>(bytes, std::byte{0xff})};
+      expect(staged.offset % bytes == 0 && 0 <= staged.offset &&
+                 staged.offset + bytes <= kernel_.shape.shared_bytes,
+             "out of bounds or misaligned: a stage to byte {}", staged.offset);
+      put(staged);
+      std::ranges::fill(staged.bytes, std::byte{0});
+      if (operand(i, codegen::kGuard, t) != 0) {
+        const Region& from = regions_[i.slot];
+        std::copy_n(from.start + from.offset + operand(i, codegen::kIndex, t) * size, bytes,
+                    staged.bytes.begin());
+      }
+      batches.back().push_back(std::move(staged));
     }
   }
 
@@ -217,6 +266,12 @@ class Cluster {
     return {shared_[owner].data(), kernel_.shape.shared_bytes, 0, &histories_[owner]};
   }
 
+  struct Staged {
+    Word offset;
+    std::vector<std::byte> bytes;
+  };
+  std::map<int, std::deque<std::vector<Staged>>> staged_;  // Each thread's batches.
+  std::vector<Word> ignored_;
   const codegen::Kernel& kernel_;
   News& news_;
   std::vector<int> heard_, awaited_;  // What a thread has awaited, all have heard after a barrier.

@@ -34,4 +34,8 @@ void HostDriver::copy(DevicePointer to, DevicePointer from, int64_t bytes, void*
   std::memcpy(host_address(to), host_address(from), bytes);
 }
 
+void HostDriver::clear(DevicePointer words, int64_t bytes, void* /*stream*/) {
+  std::memset(host_address(words), 0, bytes);
+}
+
 }  // namespace undula::runtime

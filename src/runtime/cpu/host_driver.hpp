@@ -14,6 +14,7 @@ class HostDriver : public Driver {
   void upload(DevicePointer to, std::span<const std::byte> from, void* stream) override;
   void download(std::span<std::byte> to, DevicePointer from, void* stream) override;
   void copy(DevicePointer to, DevicePointer from, std::int64_t bytes, void* stream) override;
+  void clear(DevicePointer words, std::int64_t bytes, void* stream) override;
 };
 
 template <class T = std::byte>

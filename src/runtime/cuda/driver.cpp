@@ -346,6 +346,7 @@ DeviceInfo describe(int ordinal) {
       .local_bytes_per_unit = attribute(device, Attribute::shared_bytes_per_multiprocessor),
       .groups_per_cluster = clusters ? cluster : 1,
       .has_bulk_copies = major >= 9,
+      .stages_loads = major >= 8,
       .groups_may_wait = major >= 7,
       // Graphs can hold such launches from CUDA 12.3 on.
       .starts_kernels_early = major >= 9 && driver_version() >= 12030,

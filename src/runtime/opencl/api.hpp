@@ -72,6 +72,8 @@ struct Api {
                  Handle*) = library["clEnqueueReadBuffer"];
   Status (*copy)(Handle, Handle, Handle, Size, Size, Size, Count, const Handle*,
                  Handle*) = library["clEnqueueCopyBuffer"];
+  Status (*fill)(Handle, Handle, const void*, Size, Size, Size, Count, const Handle*,
+                 Handle*) = library["clEnqueueFillBuffer"];
 
   void* (*map)(Handle, Handle, Count, Flags, Size, Size, Count, const Handle*, Handle*,
                Status*) = library["clEnqueueMapBuffer"];

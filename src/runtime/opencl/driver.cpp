@@ -206,6 +206,13 @@ class OpenClDriver final : public Driver {
           "copy on the device");
   }
 
+  void clear(DevicePointer words, int64_t bytes, void* stream) override {
+    const std::uint32_t zero = 0;
+    check(api().fill(queue(stream), words.memory, &zero, sizeof zero, words.offset, bytes, 0,
+                     nullptr, nullptr),
+          "clear memory");
+  }
+
   std::shared_ptr<std::byte> allocate_pinned(int64_t bytes) override {
     Status status = 0;
     const std::shared_ptr<void> buffer(

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <numbers>
+#include <string>
+#include <string_view>
+
+namespace undula {
+
+inline constexpr double kPi = std::numbers::pi;
+inline constexpr double kLightSpeed = 299792458;
+inline constexpr double kVacuumPermeability = 1.25663706212e-6;
+inline constexpr double kVacuumImpedance = kVacuumPermeability * kLightSpeed;
+inline constexpr double kVacuumPermittivity = 1 / (kVacuumImpedance * kLightSpeed);
+
+// The SI prefix that leaves a number between 1 and 1000, and what it stands for.
+struct Prefix {
+  std::string_view symbol;
+  double factor;
+};
+Prefix prefix_for(double number);
+
+// As "7.5 GHz", to four digits.
+std::string with_unit(double number, std::string_view unit);
+
+// Reads "0.794 mm" for the unit "m". Throws, naming the text, if it is anything else.
+double parse_quantity(std::string_view text, std::string_view unit);
+
+}  // namespace undula

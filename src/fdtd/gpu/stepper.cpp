@@ -1,0 +1,201 @@
+#include "fdtd/gpu/stepper.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "core/jobs.hpp"
+#include "fdtd/gpu/parameters.hpp"
+#include "fdtd/gpu/plain.hpp"
+#include "fdtd/gpu/tiling.hpp"
+#include "tune/store.hpp"
+#include "tune/timing.hpp"
+
+namespace undula::fdtd::gpu {
+namespace {
+
+constexpr int kMostSteps = 6;
+
+// A schedule laid on a lattice.
+struct Plan {
+  Schedule schedule;
+  Tiling tiling;
+  std::shared_ptr<const runtime::Function> kernel{};
+  std::vector<Buffer> records{};  // For each slab.
+  std::optional<Buffer> progress{};
+
+  double seconds_per_step() const { return tiling.seconds / schedule.steps; }
+};
+
+// A pass reads one copy of the fields and writes another. If two do not fit, they overlap: the pass
+// goes slab by slab and moves the fields a slab down, and the next moves them up again.
+class GpuStepper final : public Stepper {
+ public:
+  GpuStepper(const Resident& resident, const Demands& demands, std::span<const Schedule> schedules)
+      : resident_(resident),
+        lattice_(resident.lattice),
+        bytes_(real_bytes(lattice_.precision)),
+        table_(real_buffer(resident.device, lattice_.precision, lattice_.table)) {
+    slab_depth_ = deepest_slab(demands.memory_bytes);
+    std::vector<Plan> plans = slab_depth_ > 0 ? fitting(schedules, demands) : std::vector<Plan>();
+    allocate(!plans.empty());
+    if (!plans.empty()) plan_ = choose(std::move(plans), demands);
+  }
+
+  int pass(int64_t steps, const SiteData& sites) override {
+    if (plan_ && steps >= plan_->schedule.steps) {
+      march(*plan_, sites, nullptr);
+      return plan_->schedule.steps;
+    }
+    if (!plain_) plain_.emplace(resident_);
+    (*plain_)(state(), table_, sites);
+    return 1;
+  }
+
+  State state() const override { return states_[current_]; }
+
+  std::string describe() const override {
+    if (!plan_) return "1 step a pass, as two kernels, in place";
+    return fmt::format("{}, tiles of up to {}{}", gpu::describe(plan_->schedule),
+                       fmt::join(plan_->tiling.usual_tile, " x "), slides() ? ", in place" : "");
+  }
+
+ private:
+  bool slides() const { return slab_depth_ < lattice_.size[2]; }
+  int64_t plane_bytes() const { return lattice_.plane_size() * lattice_.copies * bytes_; }
+  int64_t store_bytes() const { return lattice_.memory_size * lattice_.copies * bytes_; }
+
+  // Zero if there is room for plain steps alone.
+  int64_t deepest_slab(int64_t room) const {
+    const int64_t planes = lattice_.size[2];
+    const int64_t spare = (room - 2 * store_bytes()) / plane_bytes() - planes;
+    if (spare >= planes) return planes;
+    return spare < 2 * kMostSteps ? 0 : ceil_div(planes, ceil_div(planes, spare - kMostSteps));
+  }
+
+  void allocate(bool marches) {
+    const Device& device = resident_.device;
+    const int64_t shift = marches && slides() ? slab_depth_ + kMostSteps : 0;
+    const int64_t planes = lattice_.size[2] + shift;
+    for (int k = 0; k < (marches ? 2 : 1); ++k) {
+      states_[k].copy_stride = planes * lattice_.plane_size();
+      states_[k].memory = buffers_.emplace_back(zeroed_buffer(device, store_bytes())).pointer();
+      states_[k].fields = k == 1 && slides()
+                              ? states_[0].fields + shift * lattice_.plane_size() * bytes_
+                              : buffers_.emplace_back(zeroed_buffer(device, planes * plane_bytes())).pointer();
+    }
+  }
+
+  // The likeliest first.
+  std::vector<Plan> fitting(std::span<const Schedule> schedules, const Demands& demands) const {
+    std::vector<std::optional<Tiling>> tilings(schedules.size());
+    run_jobs(schedules.size(), [&](size_t i) {
+      const int steps = schedules[i].steps;
+      const bool is_wanted = demands.steps_per_pass > 0 ? steps == demands.steps_per_pass : demands.period % steps == 0;
+      if (is_wanted && steps <= lattice_.most_steps_per_pass)
+        tilings[i] = tile(lattice_, schedules[i], resident_.device.info(), slab_depth_);
+    });
+    std::vector<Plan> plans;
+    for (size_t i = 0; i < schedules.size(); ++i) {
+      if (tilings[i]) plans.push_back({schedules[i], std::move(*tilings[i])});
+    }
+    std::ranges::stable_sort(plans, {}, &Plan::seconds_per_step);
+    return plans;
+  }
+
+  void prepare(Plan& plan) const {
+    const Device& device = resident_.device;
+    plan.kernel = device.driver().compile(march_kernel(lattice_, plan.schedule, plan.tiling.variants, device.info().starts_kernels_early));
+    int64_t most = 0;
+    for (const auto& slab : plan.tiling.slabs) {
+      plan.records.push_back(buffer_of(device, slab));
+      most = std::max(most, std::ssize(slab));
+    }
+    plan.progress = zeroed_buffer(device, most * lattice_.copies * 8);
+  }
+
+  // Times the likely plans if the run is long enough to repay that, and remembers the winner. The
+  // state is zero and nothing drives it, so it stays zero.
+  Plan choose(std::vector<Plan> plans, const Demands& demands) {
+    constexpr double kWorthTiming = 20;  // Seconds of stepping.
+    constexpr double kLikely = 1.5;
+    const DeviceInfo& device = resident_.device.info();
+    const double best = plans.front().seconds_per_step();
+    std::erase_if(plans, [&](const Plan& plan) { return plan.seconds_per_step() > kLikely * best; });
+    std::string subject = fmt::format("fdtd {} x {} in {} bytes, row of {}", fmt::join(lattice_.size, "x"), lattice_.copies, bytes_, lattice_.physics.row_width());
+    for (const Plan& plan : plans) {
+      subject += fmt::format("; {} {}", gpu::describe(plan.schedule), plan.tiling.slabs.front().size());
+    }
+    const auto saved = tune::load_result(runtime::Shelf::plans, device, subject);
+    const bool is_saved = saved && saved->is_number_unsigned() && *saved < plans.size();
+    size_t winner = is_saved ? saved->get<size_t>() : 0;
+    if (is_saved || plans.size() == 1 || !(demands.measures || best * demands.steps > kWorthTiming)) {
+      prepare(plans[winner]);
+      return std::move(plans[winner]);
+    }
+    run_jobs(plans.size(), [&](size_t i) { prepare(plans[i]); });
+    const Buffer drives = zeroed_buffer(resident_.device, kMostSteps * lattice_.drives_per_step() * bytes_);
+    const Buffer captures = zeroed_buffer(resident_.device, kMostSteps * lattice_.captures_per_step() * bytes_);
+    synchronize(resident_.device);
+    std::vector<runtime::Work> entrants;
+    entrants.reserve(plans.size());
+    for (const Plan& plan : plans) {
+      entrants.emplace_back([&](void* stream) {
+        for (int i = 0; i < 2; ++i) march(plan, {drives.pointer(), captures.pointer()}, stream);
+      });
+    }
+    auto seconds = tune::race(resident_.device.driver(), entrants, {.rounds = 3});
+    for (size_t i = 0; i < plans.size(); ++i) seconds[i] /= plans[i].schedule.steps;
+    winner = std::ranges::min_element(seconds) - seconds.begin();
+    tune::save_result(runtime::Shelf::plans, device, subject, winner);
+    return std::move(plans[winner]);
+  }
+
+  void march(const Plan& plan, const SiteData& sites, void* stream) {
+    const size_t slabs = plan.records.size();
+    for (size_t i = 0; i < slabs; ++i) {
+      const size_t slab = current_ == 1 ? i : slabs - 1 - i;
+      const int64_t tiles = std::ssize(plan.tiling.slabs[slab]);
+      auto arguments = Parameters::arguments(resident_, table_, states_[current_], states_[1 - current_], sites,
+                                             {plan.records[slab].pointer(), plan.progress.value().pointer()});
+      arguments.insert(arguments.end(), {tiles, stamp_ += kStampStep});
+      plan.kernel->launch(tiles * lattice_.copies, arguments, stream);
+    }
+    current_ = 1 - current_;
+  }
+
+  const Resident& resident_;
+  const Lattice& lattice_;
+  int bytes_;
+  Buffer table_;
+  int64_t slab_depth_ = 0;
+  std::vector<Buffer> buffers_;
+  std::array<State, 2> states_;
+  int current_ = 0;
+  int64_t stamp_ = 0;
+  std::optional<Plan> plan_;
+  std::optional<PlainStep> plain_;
+};
+
+}  // namespace
+
+std::vector<Schedule> schedules(const DeviceInfo& device) {
+  std::vector<Schedule> all;
+  // Barriers in a loop are slow on a CPU, whose caches keep the neighbours anyway.
+  for (int steps = 1; device.is_gpu && steps <= 3; ++steps) {
+    for (const int threads : {512, 256, 128, 64}) {
+      if (threads > device.threads_per_group) continue;
+      all.push_back({.steps = steps, .threads = threads, .resident = 512 / threads,
+                     .lookahead = device.stages_loads ? 1 : 0, .staged = device.stages_loads});
+    }
+  }
+  return all;
+}
+
+std::unique_ptr<Stepper> make_stepper(const Resident& resident, const Demands& demands,
+                                      std::span<const Schedule> schedules) {
+  return std::make_unique<GpuStepper>(resident, demands, schedules);
+}
+
+}  // namespace undula::fdtd::gpu

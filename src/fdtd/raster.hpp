@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "fdtd/grid.hpp"
+#include "fdtd/medium.hpp"
+#include "fdtd/solids.hpp"
+
+namespace undula::fdtd {
+
+// The media of a cell's six components, by their numbers.
+using Kind = std::array<std::uint32_t, 6>;
+
+struct Palettes {
+  Palette<Medium> media;
+  Palette<Kind> kinds;
+
+  std::uint32_t kind(const std::function<Medium(int component)>& medium) {
+    Kind numbers;
+    for (int c = 0; c < 6; ++c) numbers[c] = media.number(medium(c));
+    return kinds.number(numbers);
+  }
+};
+
+// The kind of each cell of a grid, in the lattice's order. Kind 0 is the background's.
+class Raster {
+ public:
+  Raster(const Grid& grid, const Materials& materials, int background, int threads);
+
+  void paint(const std::vector<std::unique_ptr<Solid>>& solids, bool conformal);
+  void paint(const EdgeMaterials& edges);
+  // Periodic indices are brought home, and components that walls hold at zero are left alone.
+  void change(int component, const Index3& at, const std::function<void(Medium&)>& how);
+  // After the last change.
+  void fill_ghosts();
+
+  const Medium& medium(int component, const Index3& at) const;
+
+  Palettes palettes;
+  std::span<std::uint32_t> cells;
+
+ private:
+  // Each job paints its cells with numbers of its own, which are then merged.
+  void in_jobs(const std::function<void(const Cells&, Palettes&)>& job);
+  Index3 home(Index3 at) const;
+
+  const Grid& grid_;
+  const Materials& materials_;
+  int background_, threads_;
+  std::shared_ptr<std::uint32_t> memory_;
+};
+
+}  // namespace undula::fdtd
