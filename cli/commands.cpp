@@ -7,6 +7,7 @@
 #include "benchmark.hpp"
 #include "core/error.hpp"
 #include "core/jobs.hpp"
+#include "fdtd_command.hpp"
 #include "fft/calibrate.hpp"
 #include "fft/transform.hpp"
 #include "io/npy.hpp"
@@ -137,6 +138,7 @@ void tune_device(const Settings& settings) {
 void run_command(const Settings& settings) {
   if (settings.command == "devices") return list_devices(settings);
   if (settings.command == "fft") return transform_file(settings);
+  if (settings.command == "fdtd") return run_fdtd(settings);
   if (settings.command == "plan") return show_plan(settings);
   if (settings.command == "tune") return tune_device(settings);
   run_benchmark(settings, Device(settings.device));

@@ -27,6 +27,20 @@ struct Settings {
 
   double seconds = 30;
   std::vector<std::string> classes;
+
+  bool dry_run = false;
+  bool quiet = false;
+  std::string pictures, memory;
+  int steps_per_pass = 0;
+  int traces = 1;
+  bool no_checkpoint = false;
+  double checkpoint_seconds = 600;
+};
+
+// Thrown to end the program as the signal would have, once all is cleaned up.
+struct Interrupted {
+  int signal;
+  std::string message;
 };
 
 // Parses the arguments, calls `run`, and turns what it throws into a message and an exit status.

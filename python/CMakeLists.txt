@@ -1,9 +1,9 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp)
-target_link_libraries(_core PRIVATE undula_internal)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp fdtd.cpp)
+target_link_libraries(_core PRIVATE undula_formats)
 target_compile_definitions(_core PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 install(TARGETS _core LIBRARY DESTINATION undula COMPONENT python)

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <undula/undula.hpp>
 
+#include "fdtd.hpp"
 #include "runtime/driver.hpp"
 
 namespace undula {
@@ -85,6 +86,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     PyErr_SetString(error.kind() == ErrorKind::invalid_input   ? PyExc_ValueError
                     : error.kind() == ErrorKind::out_of_memory ? PyExc_MemoryError
+ : error.kind() == ErrorKind::io ? PyExc_OSError
                                                                : PyExc_RuntimeError,
                     error.what());
   }
@@ -185,6 +187,7 @@ NB_MODULE(_core, m) {
       nb::call_guard<nb::gil_scoped_release>());
   add_descriptions(m);
   add_plans(m);
+  add_fdtd(m);
 }
 
 }  // namespace undula

@@ -141,6 +141,7 @@ add_library(undula_objects OBJECT
   fdtd/gpu/tiling.cpp
   fdtd/grid.cpp
   fdtd/lattice.cpp
+  fdtd/lines.cpp
   fdtd/materials.cpp
   fdtd/meshing.cpp
   fdtd/model.cpp
@@ -168,8 +169,35 @@ target_link_libraries(undula_objects PUBLIC
 target_link_libraries(undula_objects PRIVATE Eigen3::Eigen)
 
 # Everything, with its insides in view, for the command, the tests and the benchmarks.
-add_library(undula_internal STATIC io/cases.cpp io/csv.cpp io/npy.cpp io/npy_header.cpp)
+add_library(undula_internal STATIC
+  io/cases.cpp io/csv.cpp io/input_file.cpp io/npy.cpp io/npy_header.cpp)
 target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_codelets)
+
+if(UNDULA_BUILD_FORMATS)
+  find_package(HDF5 REQUIRED COMPONENTS C HL)
+  find_package(PNG REQUIRED)
+  find_package(tomlplusplus REQUIRED)
+  add_library(undula_formats STATIC
+    io/canvas.cpp
+    io/field_pictures.cpp
+    io/gprmax/commands.cpp
+    io/gprmax/files.cpp
+    io/gprmax/geometry.cpp
+    io/gprmax/model.cpp
+    io/gprmax/waveforms.cpp
+    io/hdf5.cpp
+    io/plot.cpp
+    io/result_files.cpp
+    io/scene_file.cpp
+    io/scene_values.cpp
+    io/stl.cpp
+    io/toml_value.cpp
+    io/touchstone.cpp
+    io/vtk.cpp
+    io/xdmf.cpp)
+  target_link_libraries(undula_formats PUBLIC undula_internal
+                        PRIVATE PNG::PNG tomlplusplus::tomlplusplus hdf5::hdf5_hl hdf5::hdf5)
+endif()
 
 add_library(undula SHARED)
 add_library(undula::undula ALIAS undula)

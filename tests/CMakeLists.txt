@@ -8,7 +8,9 @@ add_executable(undula_tests
   cache_test.cpp
   codegen_test.cpp
   execution_test.cpp
+  fdtd_circuits_test.cpp
   fdtd_physics_test.cpp
+  fdtd_runs_test.cpp
   fdtd_schedules_test.cpp
   main.cpp
   plan_test.cpp

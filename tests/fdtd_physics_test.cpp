@@ -11,12 +11,6 @@ namespace {
 using namespace fdtd;
 using namespace std::complex_literals;
 
-// Prints a figure that docs/fdtd.md quotes.
-double noted(const std::string& what, double figure) {
-  fmt::print("{}: {:.5g}\n", what, figure);
-  return figure;
-}
-
 double wave_number(double frequency) { return 2 * kPi * frequency / kLightSpeed; }
 
 class Physics : public OnEachDevice {

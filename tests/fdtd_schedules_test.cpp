@@ -120,9 +120,9 @@ TEST_P(FdtdOnDevice, EveryScheduleGivesThePlainBits) {
   if (info.backend == Backend::cpu) GTEST_SKIP() << "the CPU has schedules of its own";
   std::vector<gpu::Schedule> all = gpu::schedules(info);
   all.push_back({.steps = 2, .threads = 64, .lookahead = 1, .depth = 5, .cells = 2});
-  all.push_back({.steps = 1, .threads = 64, .depth = 7, .slack = 0, .cells = 1});
+  all.push_back({.steps = 1, .threads = 64, .depth = 7, .width = 16, .cells = 1});
   for (gpu::Schedule& schedule : all) schedule.threads = is_emulated() ? std::min(schedule.threads, 64) : schedule.threads;
-  if (is_emulated()) all.push_back({.steps = 3, .threads = 64, .lookahead = 2, .staged = info.stages_loads, .slack = 1, .held = 1});
+  if (is_emulated()) all.push_back({.steps = 3, .threads = 64, .lookahead = 2, .staged = info.stages_loads});
   if (!info.stages_loads) all.back().lookahead = 1;
   std::ranges::reverse(all);
   size_t marched = 0;
@@ -168,7 +168,7 @@ TEST_P(FdtdOnDevice, RunsInPlaceWhereTwoCopiesDoNotFit) {
   Results ignored;
   const Outline sizes = outline(scene, ignored);
   std::string schedule;
-  const StepperMaker make = on_gpu({{.steps = 3, .threads = 64}});
+  const StepperMaker make = on_gpu({{.steps = 2, .threads = 64}});
   const Results plain = results_with(on_gpu({}), scene, device(), schedule);
   for (const double share : {0.0, 0.6}) {
     const auto bytes = sizes.least_bytes + static_cast<int64_t>(share * static_cast<double>(sizes.best_bytes - sizes.least_bytes));

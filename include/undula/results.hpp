@@ -28,7 +28,8 @@ struct UNDULA_API Dataset {
 class UNDULA_API Sink {
  public:
   virtual ~Sink() = default;
-  /// If the path has come before, this continues that dataset along its first axis.
+  /// If the path has come before, this continues that dataset along its first axis, where it
+  /// began with a length of 1.
   virtual void put(Dataset dataset) = 0;
 };
 

@@ -39,11 +39,25 @@ struct Mesh {
 
 enum class Wall { absorber, pec, pmc, periodic };
 
+/// Rises from an absorber's face to its back, or if `reversed` the other way, as a power of depth.
+struct Grade {
+  double least = 0, most = 0, power = 0;
+  bool reversed = false;
+};
+
+/// An absorber stretches its axis by kappa + conductivity / (alpha + i omega epsilon0).
+struct AbsorberProfile {
+  Grade conductivity{0, 0, 4};  ///< With 0 for the most, that is 0.8 (power + 1) / (eta cell).
+  Grade kappa{1, 1};
+  Grade alpha{};
+};
+
 struct Boundaries {
   std::array<std::array<Wall, 2>, 3> walls{};  ///< For each axis, the low and the high one.
   std::array<std::array<int, 2>, 3> absorber_cells{{{10, 10}, {10, 10}, {10, 10}}};
   /// Along periodic axes, F(r + L) = F(r) exp(-i k . L).
   Point bloch_vector{};
+  std::optional<AbsorberProfile> profile{};  ///< In place of one that is chosen to suit the scene.
   std::string origin{};
 };
 
@@ -156,6 +170,7 @@ struct Current {
   Box box{};
   Point amplitude{};
   bool magnetic = false;
+  bool anywhere = false;  ///< Whether it may lie in metal or an absorber, which is usually a slip.
 };
 
 /// A voltage across a gap, behind a resistor. With none, it is forced. Its positive end is the high

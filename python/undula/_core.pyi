@@ -1,5 +1,6 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 
 import numpy as np
 import numpy.typing as npt
@@ -93,3 +94,43 @@ class RaggedPlan:
     ) -> None: ...
     def execute(self, x: object, out: object, stream: int) -> bool: ...
     def describe(self) -> str: ...
+
+class Scene: ...
+
+class Outline:
+    cells: list[int]
+    smallest_cell: list[float]
+    largest_cell: list[float]
+    time_step: float
+    steps: int
+    runs: int
+    least_bytes: int
+    best_bytes: int
+    frequency: float
+    cells_per_wavelength: float
+    warnings: list[str]
+
+class Progress:
+    step: int
+    steps: int
+    run: int
+    runs: int
+    cell_steps_per_second: float
+    seconds_left: float
+    decay: float
+
+class Report:
+    outline: Outline
+    is_complete: bool
+    schedule: str
+    building_seconds: float
+    stepping_seconds: float
+    cell_steps: float
+
+class RunOptions:
+    def __init__(self, threads: int, steps_per_pass: int, measure: bool, memory_bytes: int, checkpoint: str, checkpoint_seconds: float, /) -> None: ...
+
+def parse_scene(text: str, folder: PathLike[str], arrays: Mapping[str, object], /) -> Scene: ...
+def read_scene(path: str | PathLike[str], /) -> Scene: ...
+def outline(scene: Scene, pictures: str, /) -> Outline: ...
+def run_scene(scene: Scene, device: str, options: RunOptions, progress: Callable[[Progress], bool | None] | None, take: Callable[..., None] | None, output: str, pictures: str) -> Report: ...

@@ -93,7 +93,6 @@ enum class Space : std::uint8_t {
   table,     // Only read, and not aliased.
   uniform,   // A table of which all SIMD lanes read the same element.
   reversed,  // Global memory in which SIMD lanes run from the highest address down.
-  polled,    // Hints from other groups, which are read anew each time and order nothing.
   shared,    // On chip, one for each group. All shared memories of a kernel overlap.
 };
 

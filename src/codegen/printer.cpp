@@ -62,7 +62,6 @@ std::string Printer::pack(Type type, const std::vector<std::string>& parts) cons
 }
 
 std::string Printer::qualifier(const Memory& memory) const {
-  if (memory.space == Space::polled) return "volatile ";
   return memory.space == Space::table || memory.space == Space::uniform ? "const " : "";
 }
 

@@ -48,14 +48,14 @@ std::string with_unit(double number, std::string_view unit) {
   return fmt::format("{:.4g} {}{}", number / prefix.factor, prefix.symbol, unit);
 }
 
-double parse_quantity(std::string_view text, std::string_view unit) {
+double parse_quantity(std::string_view text, std::string_view unit, double bare) {
   std::string_view rest = trimmed(text);
   if (rest.starts_with('+')) rest.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
   require(error == std::errc() && !std::isnan(number), "\"{}\" does not begin with a number", text);
   rest = trimmed(rest.substr(end - rest.data()));
-  if (rest.empty()) return number;
+  if (rest.empty()) return number * bare;
   require(!rest.starts_with(','), "\"{}\" has a comma; write decimals with a point", text);
   require(!unit.empty(), "\"{}\" should be a number without a unit", text);
   std::vector<OtherUnit> spellings{{unit, unit, 1}};

@@ -4,6 +4,7 @@
 
 #include "core/units.hpp"
 #include "fdtd/coefficients.hpp"
+#include "fdtd/lines.hpp"
 #include "fdtd/waveform.hpp"
 
 namespace undula::fdtd {

@@ -78,22 +78,6 @@ Physics physics_of(const Model& model) {
   return physics;
 }
 
-// The lowest refractive index on a wall. The absorber is matched to that, and is stronger than it
-// need be in the rest.
-double index_at_wall(const Model& model, int axis, int side) {
-  const Cells all = model.grid.all();
-  const int64_t layer = side == 0 ? 0 : model.grid.axes[axis].cells() - 1;
-  double least = std::numeric_limits<double>::infinity();
-  Cells samples = all.along(axis, 0, 1);
-  for (int64_t& end : samples.high) end = std::min<int64_t>(end, 33);
-  samples.for_each([&](Index3 at) {
-    for (int a = 0; a < 3; ++a) at[a] = a == axis ? layer : (2 * at[a] + 1) * all.high[a] / (2 * samples.high[a]);
-    const Medium& electric = model.raster.medium(axis, at);
-    if (electric.open > 0) least = std::min(least, electric.constant * model.raster.medium(3 + (axis + 1) % 3, at).constant);
-  });
-  return std::isfinite(least) ? std::sqrt(least) : 1;
-}
-
 }  // namespace
 
 double gain_of(const Medium& medium, Field field, const Model& model) { return update_of(medium, field, model).gain; }
@@ -118,50 +102,6 @@ void fill_table(const Model& model, std::span<const std::uint32_t> kinds, Lattic
         // Rounded up, an undamped pole would grow.
         if (physics.pole_order == 2 && lattice.precision == Precision::float32 && static_cast<float>(slots[2]) > slots[2])
           slots[2] = std::nextafter(static_cast<float>(slots[2]), 0.0F);
-      }
-    }
-  }
-}
-
-// An absorber stretches its axis by  1 + sigma / (alpha + i omega),  with sigma rising as a power of
-// the depth. Alpha falls to zero at the back, and lets slow and evanescent fields settle.
-void fill_lines(const Model& model, Lattice& lattice) {
-  const double kOrder = getenv("XM") ? atof(getenv("XM")) : 3;
-  const double kStrength = getenv("XS") ? atof(getenv("XS")) : 0.6;
-  const double kShift = getenv("XA") ? atof(getenv("XA")) : 0.1;
-  const double kKappa = getenv("XK") ? atof(getenv("XK")) : 1;
-  const double reach = kLightSpeed * model.step;
-  for (int a = 0; a < 3; ++a) {
-    const Axis& axis = model.grid.axes[a];
-    if (axis.is_flat()) continue;
-    const std::array indices{index_at_wall(model, a, 0), index_at_wall(model, a, 1)};
-    for (int64_t i = -axis.ghosts; i < axis.indices() + axis.ghosts; ++i) {
-      for (const Field field : {kElectric, kMagnetic}) {
-        const bool half = field == kMagnetic;
-        if (!axis.is_free(i, half)) continue;
-        const auto line = [&](int which) -> double& { return lattice.line(model.grid.lattice_axis(a), field, which, i + axis.ghosts); };
-        const double slope = line(kSlope) = reach / axis.span(i, half);
-        const double place = static_cast<double>(i) + (half ? 0.5 : 0);
-        for (const int side : {0, 1}) {
-          const double cells = axis.absorbers[side];
-          const double depth = cells - (side == 0 ? place : static_cast<double>(axis.cells()) - place);
-          if (cells == 0 || depth <= 0) continue;
-          const double grade = std::pow(depth / cells, kOrder);
-          const double sigma = kStrength * (kOrder + 1) * slope / indices[side] * grade;
-          const double kappa = 1 + (kKappa - 1) * grade;
-          const double alpha = kShift * 2 * kPi * model.band.high * model.step * (1 - depth / cells);
-          if (getenv("XT")) {
-            const double rate = sigma / kappa + alpha;
-            const double b = (1 - rate / 2) / (1 + rate / 2), c = -sigma / (kappa * kappa) / 2 / (1 + rate / 2);
-            line(kPsiDecay) = b;
-            line(kPsiGain) = slope * c * (1 + b) / b;
-            line(kSlope) = slope * (1 / kappa + c) - line(kPsiGain);
-            continue;
-          }
-          line(kPsiDecay) = std::exp(-sigma / kappa - alpha);
-          line(kPsiGain) = slope * sigma / (sigma + kappa * alpha) / kappa * std::expm1(-sigma / kappa - alpha);
-          line(kSlope) /= kappa;
-        }
       }
     }
   }

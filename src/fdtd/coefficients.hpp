@@ -12,7 +12,4 @@ double gain_of(const Medium& medium, Field field, const Model& model);
 // Sets the physics, and a row of the table for each of these kinds of cell.
 void fill_table(const Model& model, std::span<const std::uint32_t> kinds, Lattice& lattice);
 
-// Sets the slopes and the absorbers.
-void fill_lines(const Model& model, Lattice& lattice);
-
 }  // namespace undula::fdtd

@@ -92,7 +92,7 @@ Drive current_drive(const Current& current, const Waveform& waveform, const Blam
   for (int a = 0; a < 3; ++a) {
     const Axis& axis = grid.axes[a];
     blame.require(std::isfinite(current.amplitude[a]), "has an amplitude of {}", current.amplitude[a]);
-    blame.require(box.high[a] >= axis.inner_end(0) - axis.tolerance && box.low[a] <= axis.inner_end(1) + axis.tolerance,
+    blame.require(current.anywhere || (box.high[a] >= axis.inner_end(0) - axis.tolerance && box.low[a] <= axis.inner_end(1) + axis.tolerance),
                   "at {} = {} lies in the absorber, which leaves {} to {} free", kAxisNames[a], with_unit(box.low[a], "m"),
                   with_unit(axis.inner_end(0), "m"), with_unit(axis.inner_end(1), "m"));
   }
@@ -124,7 +124,7 @@ Drive current_drive(const Current& current, const Waveform& waveform, const Blam
         add_density(drive, component, at, density, step);
     });
   }
-  blame.require(!drive.terms.empty(), "lies inside metal, or along a wall that shorts it");
+  blame.require(current.anywhere || !drive.terms.empty(), "lies inside metal, or along a wall that shorts it");
   return drive;
 }
 

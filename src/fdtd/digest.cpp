@@ -35,7 +35,9 @@ class Digest {
 
   void members(const Box& x) { (*this)(x.low, x.high); }
   void members(const Mesh& x) { (*this)(x.domain, x.cell, x.lines, x.frequency, x.cells_per_wavelength, x.grading, x.conformal); }
-  void members(const Boundaries& x) { (*this)(x.walls, x.absorber_cells, x.bloch_vector); }
+  void members(const Boundaries& x) { (*this)(x.walls, x.absorber_cells, x.bloch_vector, x.profile); }
+  void members(const Grade& x) { (*this)(x.least, x.most, x.power, x.reversed); }
+  void members(const AbsorberProfile& x) { (*this)(x.conductivity, x.kappa, x.alpha); }
   void members(const Timing& x) { (*this)(x.duration, x.steps, x.decay, x.step, x.courant, x.energy_interval, x.normalize); }
   void members(const Pole& x) { (*this)(x.stiffness, x.friction, x.inertia); }
   void members(const Material& x) { (*this)(x.name, x.permittivity, x.permeability, x.conductivity, x.magnetic_conductivity, x.poles, x.loss_tangent, x.thickness); }

@@ -39,10 +39,12 @@ std::vector<Run> runs_of(const std::vector<char>& present) {
 
 }  // namespace
 
-// Components a multiple of 1 KiB apart would share too few sets of a CPU's cache.
+// Long rows fill whole lines of a GPU's cache. Components a multiple of 1 KiB apart would share too
+// few sets of a CPU's.
 int64_t pitch_for(int64_t cells) {
-  const int64_t pitch = round_up(cells + 1, kChunk);
-  return pitch % 256 == 0 ? pitch + kChunk : pitch;
+  const int64_t unit = cells < 300 || getenv("XP") ? kChunk : 2 * kChunk;
+  const int64_t pitch = round_up(cells + 1, unit);
+  return pitch % 256 == 0 ? pitch + unit : pitch;
 }
 
 Lattice::Lattice(Precision precision, const Index3& size, int copies)
@@ -134,6 +136,7 @@ void Lattice::lay_out(int store, Presence present) {
       offset += stride;
     }
     stride = offset;
+    if (axis == 0) store_row_sizes[store] = stride;
   }
   memory_size += stride;
 }

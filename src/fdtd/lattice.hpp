@@ -40,6 +40,7 @@ class Lattice {
   int row_bits = 8;
 
   std::vector<int64_t> maps;
+  std::array<int64_t, kStores> store_row_sizes{};
   int64_t memory_size = 0;  // Of all the stores of one copy.
 
   Cells all() const { return {{}, size}; }

@@ -48,6 +48,12 @@ Axis make_axis(const Scene& scene, const Materials& materials, int a) {
     blame.require(axis.walls[side] != Wall::absorber || axis.absorbers[side] > 0, "needs an absorber of one cell or more");
   blame.require(int64_t{axis.absorbers[0]} + axis.absorbers[1] < axis.cells(),
                 "has absorbers of {} and {} cells, which fill the domain's {} along {}", axis.absorbers[0], axis.absorbers[1], axis.cells(), name);
+  if (const auto& profile = boundaries.profile) {
+    for (const Grade& grade : {profile->conductivity, profile->kappa, profile->alpha}) {
+      for (const double number : {grade.least, grade.most, grade.power}) blame.require_not_negative(number, "profile");
+    }
+    blame.require(std::min(profile->kappa.least, profile->kappa.most) >= 1, "has a kappa below 1, which is unstable");
+  }
   return axis;
 }
 

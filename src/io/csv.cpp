@@ -10,8 +10,6 @@
 namespace undula::io {
 namespace {
 
-constexpr size_t kLargestFile = 16 << 20;
-
 std::string trimmed(const std::string& text) {
   const size_t first = text.find_first_not_of(" \t");
   return first == std::string::npos ? ""
@@ -46,20 +44,6 @@ std::vector<std::string> take_record(std::string_view& text, char separator, int
   }
   std::transform(cells.begin(), cells.end(), cells.begin(), trimmed);
   return cells;
-}
-
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file = open_input(path);
-  std::string text;
-  for (std::istreambuf_iterator<char> it(file), end; it != end && text.size() <= kLargestFile;
-       ++it) {
-    text += *it;
-  }
-  require(text.size() <= kLargestFile, "{} is past the limit of {} MiB", path.string(),
-          kLargestFile >> 20);
-  require(text.find('\0') == std::string::npos, "{} is not UTF-8 text; save it as CSV in UTF-8",
-          path.string());
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
 }  // namespace

@@ -20,4 +20,10 @@ inline std::ifstream open_input(const std::filesystem::path& path) {
   return file;
 }
 
+// The whole of a file of up to `most` bytes.
+std::string read_bytes(const std::filesystem::path& path, std::size_t most);
+
+// UTF-8 text, without its byte-order mark.
+std::string read_text(const std::filesystem::path& path, std::size_t most = 16 << 20);
+
 }  // namespace undula::io

@@ -22,6 +22,18 @@ struct Array {
   // In elements.
   std::vector<std::int64_t> strides() const;
 
+  // Calls visit(number) for each number of a real array, with the last index running fastest.
+  template <class Visit>
+  void for_each_real(const Visit& visit) const {
+    const std::vector<std::int64_t> steps = strides();
+    const auto walk = [&](const auto& self, const auto* start, std::size_t axis) -> void {
+      for (std::int64_t i = 0; i < shape[axis]; ++i)
+        axis + 1 == shape.size() ? visit(double{start[i * steps[axis]]}) : self(self, start + i * steps[axis], axis + 1);
+    };
+    precision == Precision::float32 ? walk(walk, runtime::host_address<float>(data.pointer()), 0)
+                                    : walk(walk, runtime::host_address<double>(data.pointer()), 0);
+  }
+
   std::span<std::byte> bytes() const {
     return {runtime::host_address(data.pointer()), static_cast<size_t>(data.bytes())};
   }

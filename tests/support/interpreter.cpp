@@ -179,7 +179,7 @@ class Cluster {
       loaded[t] = rounded(i.type, decode(memory.stored_as, region.start + offset));
       return;
     }
-    if (memory.space != codegen::Space::polled) region.history->touch(offset, bytes, writes, now_);
+    region.history->touch(offset, bytes, writes, now_);
     for (int part = 0; part < i.width; ++part) {
       std::byte* const place = region.start + offset + Word{part} * size;
       float single = 0;

@@ -21,6 +21,11 @@ fdtd::Scene centred_scene(const fdtd::Point& half, double cell) {
   return scene;
 }
 
+double noted(const std::string& what, double figure) {
+  fmt::print("{}: {:.5g}\n", what, figure);
+  return figure;
+}
+
 std::vector<double> evenly(double first, double last, int count) {
   std::vector<double> values(count);
   for (int i = 0; i < count; ++i) values[i] = std::lerp(first, last, i / (count - 1.0));

@@ -17,6 +17,9 @@ inline fdtd::Source dipole(const fdtd::Point& at, const fdtd::Point& moment, con
   return {fdtd::Current{{at, at}, moment}, waveform};
 }
 
+// Prints a figure, such as those that docs/fdtd.md quotes.
+double noted(const std::string& what, double figure);
+
 std::vector<double> evenly(double first, double last, int count);
 
 Results results_of(const fdtd::Scene& scene, const Device& device = Device("cpu"), const fdtd::Options& options = {});

@@ -21,6 +21,7 @@ ChunkTable<T>::ChunkTable(const Lattice& lattice, Field field, int threads) {
   std::unordered_map<std::string_view, long> known;
   std::vector<int64_t> first_uses;
   for (size_t chunk = 0; chunk < entries.size(); ++chunk) {
+    if (chunk % (lattice.pitch / kChunk) == 0) first_new.push_back(std::ssize(first_uses) * used * kChunk);
     const std::string_view key = rows.substr(chunk * bytes, bytes);
     if (chunk > 0 && key == rows.substr((chunk - 1) * bytes, bytes)) {
       entries[chunk] = entries[chunk - 1];
@@ -30,6 +31,7 @@ ChunkTable<T>::ChunkTable(const Lattice& lattice, Field field, int threads) {
     if (is_new) first_uses.push_back(static_cast<int64_t>(chunk));
     entries[chunk] = found->second;
   }
+  first_new.push_back(std::ssize(first_uses) * used * kChunk);
   slots.resize(first_uses.size() * used);
   runtime::share_out(std::ssize(first_uses), threads, threads, [&](int64_t first, int64_t end, int /*thread*/) {
     for (int64_t entry = first; entry < end; ++entry) {

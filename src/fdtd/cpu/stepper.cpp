@@ -26,6 +26,41 @@ int64_t slabs_per_copy(const Lattice& lattice, int steps, int threads) {
   return std::max<int64_t>(1, std::min(wanted, lattice.size[2] / (2 * steps)));
 }
 
+// Brings memory into the cache a few lines at a time, between the rows that are there already.
+class Fetcher {
+ public:
+  void clear() {
+    ranges_.clear();
+    next_ = 0;
+    lines_ = 0;
+  }
+
+  template <class T>
+  void add(const T* start, int64_t count) {
+    ranges_.push_back(std::as_bytes(std::span(start, count)));
+    lines_ += std::ssize(ranges_.back()) / kLine;
+  }
+
+  int64_t lines() const { return lines_; }
+
+  void fetch(int64_t lines) {
+    while (lines > 0 && next_ < ranges_.size()) {
+      std::span<const std::byte>& range = ranges_[next_];
+      const int64_t count = std::min(lines, std::ssize(range) / kLine);
+      for (int64_t i = 0; i < count; ++i) __builtin_prefetch(&range[i * kLine], 0, 2);
+      range = range.subspan(count * kLine);
+      lines -= count;
+      if (range.empty()) ++next_;
+    }
+  }
+
+ private:
+  static constexpr int64_t kLine = 64;
+  std::vector<std::span<const std::byte>> ranges_;
+  size_t next_ = 0;
+  int64_t lines_ = 0;
+};
+
 template <class T>
 class CpuStepper final : public Stepper {
  public:
@@ -37,6 +72,7 @@ class CpuStepper final : public Stepper {
         fields_(resident.device, (copy_size_ * lattice_.copies + 6 * lattice_.pitch) * sizeof(T)),
         memory_(zeroed_buffer(resident.device, lattice_.memory_size * lattice_.copies * sizeof(T))),
         lines_(host_address<T>(resident.lines.pointer())),
+        is_large_(fields_.bytes() > threads * resident.device.info().local_bytes_per_unit),
         tables_{ChunkTable<T>(lattice_, kElectric, threads), ChunkTable<T>(lattice_, kMagnetic, threads)},
         codelets_{find_row_codelet<T>(row_kind(kElectric, lattice_.physics)),
                   find_row_codelet<T>(row_kind(kMagnetic, lattice_.physics))} {
@@ -130,59 +166,89 @@ class CpuStepper final : public Stepper {
   void sweep(const Part& part, int64_t copy, int steps, const SiteData& sites) const {
     const int64_t height = lattice_.size[1];
     const int64_t lean = height > schedule_.rows ? 1 : 0;
+    Fetcher fetcher;
     for (int64_t block = 0; block < height + lean * (steps - 1); block += schedule_.rows) {
       for (int64_t front = part.first; front < part.end + 2 * steps; ++front) {
+        // What the next front will be the first to touch.
+        fetcher.clear();
+        const auto wish = [&](int64_t y, int64_t z, int step) {
+          if (is_large_ && 0 <= y && y < height && part.has(kElectric, step, z)) list_row(copy, y, z, fetcher);
+        };
+        for (int64_t y = block; y <= block + schedule_.rows; ++y) wish(y, front + 2, 0);
+        for (int step = 0; step < lean * steps; ++step) wish(block - step - 1, front + 1 - step, step);
+        const int64_t share = ceil_div(fetcher.lines(), steps * schedule_.rows);
         for (int step = 0; step < steps; ++step) {
           const int64_t z = front - step;
+          const std::array halves{part.has(kElectric, step, z), part.has(kMagnetic, step, z)};
+          if (!halves[kElectric] && !halves[kMagnetic]) continue;
           const SiteData now = sites.after(step, lattice_);
           const int64_t end = std::min(height, block + schedule_.rows - lean * step);
           for (int64_t y = std::max<int64_t>(0, block - lean * step); y < end; ++y) {
-            for (const Field field : {kMagnetic, kElectric}) {
-              if (part.has(field, step, z)) advance_row(field, copy, y, z, now);
-            }
+            fetcher.fetch(share);
+            advance_row(halves, copy, y, z, now);
           }
         }
       }
     }
   }
 
-  void advance_row(Field field, int64_t copy, int64_t y, int64_t z, const SiteData& sites) const {
+  int64_t store_offset(int store, int64_t y, int64_t z) const {
+    constexpr int64_t kMissing = -(int64_t{1} << 60);
+    const int64_t along_y = lattice_.map(store, 1, y);
+    const int64_t along_z = lattice_.map(store, 2, z);
+    return (along_y | along_z) < 0 ? kMissing : along_y + along_z;
+  }
+
+  void list_row(int64_t copy, int64_t y, int64_t z, Fetcher& fetcher) const {
+    const int64_t number = lattice_.row_number(y, z);
+    fetcher.add(fields_at_ + copy * copy_size_ + number * 6 * lattice_.pitch, 6 * lattice_.pitch);
+    for (int store = 0; store < kStores; ++store) {
+      const int64_t offset = store_offset(store, y, z);
+      if (offset >= 0) fetcher.add(memory_at_ + copy * lattice_.memory_size + offset, lattice_.store_row_sizes[store]);
+    }
+    for (const ChunkTable<T>& table : tables_) {
+      if (!table.first_new.empty())
+        fetcher.add(table.numbers() + table.first_new[number], table.first_new[number + 1] - table.first_new[number]);
+    }
+  }
+
+  void advance_row(std::array<bool, 2> halves, int64_t copy, int64_t y, int64_t z, const SiteData& sites) const {
     const int64_t number = lattice_.row_number(y, z);
     const int64_t row_size = 6 * lattice_.pitch;
     const int64_t own = copy * copy_size_ + number * row_size;
     const int64_t to_zeros = lattice_.copies * copy_size_ - own;
-    const auto to_next = [&](int64_t i, int axis, int64_t stride) {
-      if (field == kElectric) return i > 0 ? -stride : to_zeros;
-      return i + 1 < lattice_.size[axis] ? stride : to_zeros;
-    };
-    const ChunkTable<T>& table = tables_[field];
-    Row<T> row{.fields = host_address<T>(fields_.pointer()) + own,
-               .memory = host_address<T>(memory_.pointer()) + copy * lattice_.memory_size,
-               .lines = lines_,
-               .table = reinterpret_cast<const T*>(table.slots.data()),
-               .entries = table.entries.empty() ? nullptr : &table.entries[number * (lattice_.pitch / kChunk)],
+    Row<T> row{.fields = fields_at_ + own,
+               .memory = memory_at_ + copy * lattice_.memory_size,
+               .lines = lines_, .table = nullptr, .entries = nullptr,
                .maps = lattice_.maps.data(),
                .width = lattice_.size[0], .pitch = lattice_.pitch, .line_stride = lattice_.line_stride,
-               .y = y, .z = z,
-               .to_y = to_next(y, 1, row_size), .to_z = to_next(z, 2, lattice_.plane_size()),
+               .y = y, .z = z, .to_y = 0, .to_z = 0,
+               .stores = {store_offset(0, y, z), store_offset(1, y, z), store_offset(2, y, z), store_offset(3, y, z)},
                .poles = lattice_.physics.poles};
-    for (int store = 0; store < kStores; ++store) {
-      constexpr int64_t kMissing = -(int64_t{1} << 60);
-      const int64_t along_y = lattice_.map(store, 1, y);
-      const int64_t along_z = lattice_.map(store, 2, z);
-      row.stores[store] = (along_y | along_z) < 0 ? kMissing : along_y + along_z;
-    }
-    codelets_[field](row);
-    for (int64_t i = first_sites_[number]; i < first_sites_[number + 1]; ++i) {
-      const Site& site = sites_[i];
-      const auto numbers = [&](DevicePointer all, int64_t first) {
-        return host_address<T>(all) + (copy * (lattice_.rows - first) + site.row - first) * kSiteWidth + 4 * field;
+    for (const Field field : {kMagnetic, kElectric}) {
+      if (!halves[field]) continue;
+      const auto to_next = [&](int64_t i, int axis, int64_t stride) {
+        if (field == kElectric) return i > 0 ? -stride : to_zeros;
+        return i + 1 < lattice_.size[axis] ? stride : to_zeros;
       };
-      for (int c = 0; c < 3; ++c) {
-        T& value = row.fields[(3 * field + c) * lattice_.pitch + site.x];
-        value += numbers(sites.drives, lattice_.first_site)[c];
-        if (site.row >= lattice_.first_probe) numbers(sites.captures, lattice_.first_probe)[c] = value;
-      }
+      row.to_y = to_next(y, 1, row_size);
+      row.to_z = to_next(z, 2, lattice_.plane_size());
+      const ChunkTable<T>& table = tables_[field];
+      row.table = table.numbers();
+      row.entries = table.entries.empty() ? nullptr : &table.entries[number * (lattice_.pitch / kChunk)];
+      codelets_[field](row);
+      for (int64_t i = first_sites_[number]; i < first_sites_[number + 1]; ++i) visit_site(sites_[i], field, copy, row.fields, sites);
+    }
+  }
+
+  void visit_site(const Site& site, Field field, int64_t copy, T* row, const SiteData& sites) const {
+    const auto numbers = [&](DevicePointer all, int64_t first) {
+      return host_address<T>(all) + (copy * (lattice_.rows - first) + site.row - first) * kSiteWidth + 4 * field;
+    };
+    for (int c = 0; c < 3; ++c) {
+      T& value = row[(3 * field + c) * lattice_.pitch + site.x];
+      value += numbers(sites.drives, lattice_.first_site)[c];
+      if (site.row >= lattice_.first_probe) numbers(sites.captures, lattice_.first_probe)[c] = value;
     }
   }
 
@@ -192,7 +258,10 @@ class CpuStepper final : public Stepper {
   int64_t copy_size_;
   Buffer fields_;  // After the last copy comes a row of zeros.
   Buffer memory_;
+  T* fields_at_ = host_address<T>(fields_.pointer());
+  T* memory_at_ = host_address<T>(memory_.pointer());
   const T* lines_;
+  bool is_large_;
   std::array<ChunkTable<T>, 2> tables_;
   std::array<RowCodelet<T>, 2> codelets_;
   std::vector<int64_t> cuts_;
@@ -208,7 +277,7 @@ Schedule best_schedule(const Resident& resident, const Demands& demands) {
   const Lattice& lattice = resident.lattice;
   const double row_bytes = static_cast<double>(real_bytes(lattice.precision)) *
                            (6 * lattice.pitch + lattice.memory_size / (lattice.size[1] * lattice.size[2]));
-  const auto cached_rows = static_cast<int64_t>(0.7 * resident.device.info().local_bytes_per_unit / row_bytes);
+  const auto cached_rows = static_cast<int64_t>(0.55 * resident.device.info().local_bytes_per_unit / row_bytes);
   std::pair<double, Schedule> best{std::numeric_limits<double>::infinity(), {}};
   const int64_t most = std::min({int64_t{12}, demands.period, lattice.most_steps_per_pass});
   for (int steps = 1; steps <= most; ++steps) {

@@ -58,13 +58,11 @@ class Carried {
 
 // What a group knows before it branches.
 struct Group {
-  MemoryRef records, progress;
-  Value first_word, first_of_copy, copy, stamp;
+  MemoryRef records;
+  Value first_word, copy;
 
-  Value word(size_t offset, int bits = 26, Value further = {}) const {
-    const Value index = first_word + offset / 4;
-    return extract(load({records, further.present() ? index + further : index}),
-                   copy.builder->integer(0), bits);
+  Value word(size_t offset, int bits = 26) const {
+    return extract(load({records, first_word + offset / 4}), copy.builder->integer(0), bits);
   }
 };
 
@@ -161,14 +159,26 @@ class March {
         lines_[1][field][which] = Strip(cells_, load(p_.line(1, field, which, y_)));
       }
     }
+    if (layout_.table >= 0) {
+      spread(within(p_.row_count, {1, kSharedRows}), [&](Value row) {
+        for (const Field field : {kElectric, kMagnetic}) {
+          const std::vector<Value> own = global_coefficients(field, row);
+          for (int c = 0; c < 3 && physics_.width(field) > 0; ++c) {
+            Strip pair{own[physics_.gain_slot(field, c)]};
+            if (physics_.response[field] == Response::lossy) pair.push_back(own[physics_.decay_slot(field, c)]);
+            b_.store(shared_coefficients(field, c, row), pair);
+          }
+        }
+      });
+    }
     if (variant_.mixed) {
       const Strip words = row_words(start_);
       row_words_.emplace_back(Strips{words});
-      for (int s = 1; s < steps_; ++s)
+      for (int s = 1; s < steps_ && words.size() == 1; ++s)
         row_words_.emplace_back(Strips{Strip(words.size(), b_.constant(Type::word, 0))});
     } else {
       const Value row = group_.word(offsetof(TileRecord, row), 31);
-      for (const Field field : {kElectric, kMagnetic}) uniform_[field] = coefficients(field, row);
+      for (const Field field : {kElectric, kMagnetic}) uniform_[field] = global_coefficients(field, row);
     }
     const Strip zeros(cells_, zero_);
     for (int s = 0; s < steps_; ++s) {
@@ -234,11 +244,28 @@ class March {
   }
 
   Strip row_words(Value z) const {
-    return p_.row_words((z * p_.height + y_) * p_.lattice.pitch + x_, cells_, both(active_, z < p_.depth));
+    return p_.row_words((within(z - minimum(z, 0), {0, 1 << 27}) * p_.height + y_) * p_.lattice.pitch + x_, cells_, both(active_, both(b_.integer(-1) < z, z < p_.depth)));
   }
 
   // Indexed as the whole row is.
   std::vector<Value> coefficients(Field field, Value row) const {
+    if (layout_.table < 0) return global_coefficients(field, row);
+    std::vector<Value> all(physics_.first_pole_slot());
+    for (int c = 0; c < 3 && physics_.width(field) > 0; ++c) {
+      const Strip pair = b_.load(shared_coefficients(field, c, row), physics_.width(field) / 4);
+      all[physics_.gain_slot(field, c)] = pair.front();
+      if (pair.size() == 2) all[physics_.decay_slot(field, c)] = pair.back();
+    }
+    return all;
+  }
+
+  // Each component has a table of its own there, so that different rows fall in different banks.
+  Place shared_coefficients(Field field, int c, Value row) const {
+    const int each = physics_.width(field) / 4;
+    return {shared_, row * each + (layout_.table + (physics_.gain_slot(field, 0) / 4 * 3 + c * each) * kSharedRows)};
+  }
+
+  std::vector<Value> global_coefficients(Field field, Value row) const {
     std::vector<Value> all(physics_.gain_slot(field, 0));
     for (const Value value : p_.coefficients(row, physics_.gain_slot(field, 0), physics_.width(field) / 4 * 3))
       all.push_back(value);
@@ -320,10 +347,11 @@ class March {
   }
 
   Strips visit_sites(Field field, const Plane& plane, Strips strips) const {
-    Value least = -plane.rows[0];
-    for (const Value row : plane.rows) least = minimum(least, -row);
+    // Not as a minimum of negated rows: CUDA 13.0's assembler drops one of those signs.
+    Value are_plain;
+    for (const Value row : plane.rows) are_plain = both(are_plain, row < p_.first_site);
     const Carried result(strips);
-    b_.branch(least < b_.integer(1) - p_.first_site, [&] {
+    b_.branch(equal(are_plain, b_.truth(false)), [&] {
       for (int k = 0; k < cells_; ++k) {
         set_cell(strips, k, p_.visit_site(field, cell(strips, k), plane.rows[k], plane.step, group_.copy, plane.is_owned));
       }
@@ -338,8 +366,6 @@ class March {
     Strips h(entering.begin() + kH, entering.begin() + kStored);
     Strips stored(entering.begin() + kStored, entering.end());
     Strips words = variant_.mixed ? Strips{row_words(start_ + i + 1)} : Strips();
-    const Value mine = group_.stamp + start_ + i;
-    Value seen = show_progress(mine);
     if (steps_ == 1) b_.barrier();
     for (int s = 0; s < steps_; ++s) {
       Plane plane{.step = s, .z = start_ + i - s,
@@ -347,18 +373,17 @@ class March {
                   .is_owned = {}, .rows = {}, .stored = stored};
       plane.is_owned = both(writes_, both(first_plane_ - 1 < plane.z, plane.z < end_plane_));
       if (variant_.mixed) {
-        words = row_words_[s].exchange(words);
+        // Several words would take too many registers, and are read again from the cache.
+        words = s < std::ssize(row_words_) ? row_words_[s].exchange(words) : Strips{row_words(plane.z)};
         for (int k = 0; k < cells_; ++k) plane.rows.push_back(p_.row_in(words[0], x_, cells_, k));
       }
       const SharedLayout::Edges& edges = layout_.electric[s];
       const auto own = [&](int array) { return Place{shared_, b_.thread_index() * cells_ + array}; };
-      Strips e = s < variant_.held ? held_e_[s].exchange(above) : fetch({own(edges.x), own(edges.y), own(edges.z)});
+      Strips e = variant_.holds ? held_e_[s].exchange(above) : fetch({own(edges.x), own(edges.y), own(edges.z)});
       h = half_step(kMagnetic, plane, h, e, above, edges, b_.integer(0));
       const Value turn = (i * (steps_ % 2) + s) % 2 * layout_.magnetic_apart;
       publish(layout_.magnetic, kMagnetic, h, turn);
-      if (s == steps_ - 1 && s > 0) keep_pace(mine, seen);
       b_.barrier();
-      if (s == 0 && steps_ > 1) seen = look_at_neighbour({});
       publish(edges, kElectric, above, b_.integer(0));
       const Strips below = held_h_[s].exchange(h);
       above = half_step(kElectric, plane, e, h, below, layout_.magnetic, turn);
@@ -369,7 +394,6 @@ class March {
         stored = held_stored_[s].exchange(plane.stored);
       }
     }
-    if (steps_ == 1) keep_pace(mine, seen);
   }
 
   void write(const Plane& plane, const Strips& e, const Strips& h) const {
@@ -381,33 +405,6 @@ class March {
       std::vector<Place> places;
       add_store_places(p_.memory_out, plane.z, {}, places);
       for (size_t k = 0; k < places.size(); ++k) b_.store(places[k], plane.stored[k]);
-    });
-  }
-
-  // Neighbours that keep in step find their overlap in the level 2 cache. A group waits, for a
-  // bounded time, for one that is a little behind. That changes only its speed.
-  static constexpr int kNear = 8;
-  static constexpr int kMostLooks = 8;
-
-  Value show_progress(Value mine) {
-    if (schedule_.slack < 0) return {};
-    store({group_.progress, b_.group_index(), b_.thread_index() < 1}, mine);
-    return steps_ == 1 ? look_at_neighbour({}) : Value();
-  }
-
-  Value look_at_neighbour(Value guard) const {
-    if (schedule_.slack < 0) return {};
-    const Value t = b_.thread_index();
-    const Value which = group_.word(offsetof(TileRecord, neighbours), 31, t % 4);
-    return load({group_.progress, group_.first_of_copy + which, both(guard, t < 4)}, {0, int64_t{1} << 60});
-  }
-
-  void keep_pace(Value mine, Value seen) const {
-    if (schedule_.slack < 0) return;
-    const auto lags = [&](Value theirs) { return both(mine - kNear < theirs, theirs < mine - schedule_.slack); };
-    b_.branch(lags(seen), [&] {
-      const Variable latest(seen, seen.range());
-      b_.loop(b_.integer(kMostLooks), [&](Value /*look*/) { latest.set(look_at_neighbour(lags(latest.get()))); }, true);
     });
   }
 
@@ -442,11 +439,8 @@ codegen::Kernel march_kernel(const Lattice& lattice, const Schedule& schedule,
   const Parameters p(builder, lattice, false);
   Group group;
   group.records = builder.memory("records", Space::table, Type::word);
-  group.progress = builder.memory("progress", Space::polled, Type::integer);
   const Value tiles = builder.argument("tiles", Type::integer, {1, 1 << 26});
-  group.stamp = builder.argument("stamp", Type::integer, {kStampStep, int64_t{1} << 59});
   group.copy = within(builder.group_index() / tiles, {0, 1 << 16});
-  group.first_of_copy = group.copy * tiles;
   group.first_word = builder.group_index() % tiles * (sizeof(TileRecord) / 4);
   const Value which = group.word(offsetof(TileRecord, variant));
   for (size_t v = 0; v < variants.size(); ++v) {

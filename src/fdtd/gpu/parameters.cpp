@@ -20,7 +20,7 @@ Parameters::Parameters(codegen::Builder& builder, const Lattice& lattice, bool i
       type(codegen::real_type(lattice.precision)),
       widest(16 / real_bytes(lattice.precision)) {
   fields_in = builder.memory("fields_in", in_place ? Space::global : Space::table, type);
-  fields_out = builder.memory("fields_out", Space::streamed, type);
+  fields_out = builder.memory("fields_out", getenv("XS") ? Space::global : Space::streamed, type);
   memory_in = builder.memory("memory_in", in_place ? Space::global : Space::table, type);
   memory_out = builder.memory("memory_out", Space::streamed, type);
   rows_ = builder.memory("rows", Space::table, Type::word);
@@ -37,7 +37,7 @@ Parameters::Parameters(codegen::Builder& builder, const Lattice& lattice, bool i
   memory_size = builder.argument("memory_size", Type::integer, kSize);
   first_site = builder.argument("first_site", Type::integer, {0, kMostIndex});
   first_probe_ = builder.argument("first_probe", Type::integer, {0, kMostIndex});
-  row_count_ = builder.argument("row_count", Type::integer, {0, kMostIndex});
+  row_count = builder.argument("row_count", Type::integer, {0, kMostIndex});
   copies_ = builder.argument("copies", Type::integer, kExtent);
 }
 
@@ -100,7 +100,7 @@ std::vector<Value> Parameters::coefficients(Value row, int first, int count) con
 Vector Parameters::visit_site(Field field, Vector values, Value row, int step, Value copy,
                               Value is_owner) const {
   const auto place = [&](MemoryRef memory, Value first, int part) {
-    const Value site = (copies_ * step + copy) * (row_count_ - first) + row - first;
+    const Value site = (copies_ * step + copy) * (row_count - first) + row - first;
     return Place{memory, site * kSiteWidth + (4 * field + part), first - 1 < row};
   };
   for (int part = 0; part < 3; part += widest) {

@@ -44,11 +44,11 @@ class Parameters {
   codegen::Type type;
   int widest;  // The reals in 16 bytes.
   MemoryRef fields_in, fields_out, memory_in, memory_out;
-  Value width, height, depth, copy_stride, memory_size, first_site;
+  Value width, height, depth, copy_stride, memory_size, first_site, row_count;
 
  private:
   MemoryRef rows_, table_, lines_, maps_, drives_, captures_;
-  Value line_stride_, first_probe_, row_count_, copies_;
+  Value line_stride_, first_probe_, copies_;
 };
 
 }  // namespace undula::fdtd::gpu

@@ -10,11 +10,10 @@ namespace {
 int registers(const Lattice& lattice, const Schedule& schedule, const Variant& variant) {
   const int stored = variant.stored_numbers(lattice);
   const int waiting = schedule.staged ? 0 : schedule.lookahead * (6 + stored);
-  const int per_cell = 3 * schedule.steps + 3 * variant.held + stored * schedule.steps + waiting +
+  const int per_cell = 3 * schedule.steps + (variant.holds ? 7 * schedule.steps / 2 : 0) + stored * schedule.steps + waiting +
                        (variant.uses(0) ? 14 : 10);
-  const int per_thread = (variant.uses(1) ? 6 : 2) + (variant.mixed ? 0 : 3);
-  const int words = (schedule.steps + 1) * std::max(1, variant.cells * lattice.row_bits / 32);
-  int addresses = 24 + (variant.mixed ? words : 0);
+  const int per_thread = variant.uses(1) ? 6 : 2;
+  int addresses = 32;
   for (int store = 0; store < kStores; ++store) addresses += variant.uses(store) ? 3 : 0;
   return (per_cell * variant.cells + per_thread) * real_bytes(lattice.precision) / 4 + addresses;
 }
@@ -22,9 +21,9 @@ int registers(const Lattice& lattice, const Schedule& schedule, const Variant& v
 }  // namespace
 
 std::string describe(const Schedule& s) {
-  return fmt::format("{} step{} a pass, {} x {} threads, loads {} {} ahead{}", s.steps,
+  return fmt::format("{} step{} a pass, {} x {} threads, loads {} {} ahead", s.steps,
                      s.steps == 1 ? "" : "s", s.resident, s.threads, s.staged ? "staged" : "held",
-                     s.lookahead, s.slack < 0 ? "" : fmt::format(", paced to {}", s.slack));
+                     s.lookahead);
 }
 
 int Variant::stored_numbers(const Lattice& lattice) const {
@@ -42,13 +41,14 @@ SharedLayout::SharedLayout(const Lattice& lattice, const Schedule& schedule, con
   };
   for (int level = 0; level < schedule.steps; ++level) {
     electric.push_back(edges());
-    if (level >= variant.held) electric.back().y = take(entries * variant.cells);
+    if (!variant.holds) electric.back().y = take(entries * variant.cells);
   }
   magnetic = edges();
   if (schedule.steps > 1) magnetic_apart = edges().x - magnetic.x;
   zeroed = size;
   z_line_width = variant.uses(2) ? 6 : 2;
   z_lines = take((kMostDepth / (z_line_width / 2) + 3 * schedule.steps) * z_line_width);
+  if (variant.mixed && lattice.rows <= kSharedRows) table = take(lattice.physics.first_pole_slot() / 4 * 3 * kSharedRows);
   ring_slot = (6 + variant.stored_numbers(lattice)) * variant.cells * schedule.threads;
   ring = take(schedule.staged ? schedule.lookahead * ring_slot : 0);
 }
@@ -61,11 +61,11 @@ std::optional<Variant> fitted(Variant variant, const Lattice& lattice, const Sch
                                       device.local_bytes_per_unit / schedule.resident -
                                           (device.backend == Backend::cuda ? 1024 : 0));
   for (variant.cells = std::min(schedule.cells, 16 / bytes); variant.cells > 0; variant.cells /= 2) {
-    for (variant.held = schedule.steps; variant.held >= 0; --variant.held) {
-      if (registers(lattice, schedule, variant) > most_registers) continue;
-      if (schedule.held >= 0) variant.held = std::min(schedule.held, schedule.steps);
-      if (int64_t{SharedLayout(lattice, schedule, variant).size} * bytes <= most_bytes) return variant;
-      break;
+    for (const bool holds : {true, false}) {
+      variant.holds = holds;
+      if (registers(lattice, schedule, variant) <= most_registers &&
+          int64_t{SharedLayout(lattice, schedule, variant).size} * bytes <= most_bytes)
+        return variant;
     }
   }
   return std::nullopt;

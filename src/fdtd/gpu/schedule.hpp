@@ -17,8 +17,7 @@ struct Schedule {
   int lookahead = 0;
   bool staged = false;
   int64_t depth = 0;  // The most planes of a tile; 0 leaves it to the model.
-  int slack = -1;     // How many planes a group may run ahead of its neighbours; -1 for any.
-  int held = -1;      // Overrides Variant::held.
+  int64_t width = 0;  // The same for its cells along x.
   int cells = 4;      // The most that a thread may have.
 
   bool operator==(const Schedule&) const = default;
@@ -26,7 +25,8 @@ struct Schedule {
 
 std::string describe(const Schedule& schedule);
 
-inline constexpr int64_t kMostDepth = 256;
+inline constexpr int64_t kMostDepth = 108;
+inline constexpr int kSharedRows = 256;
 
 // What the update of a tile includes, and how it is laid on threads.
 struct Variant {
@@ -35,7 +35,7 @@ struct Variant {
   bool mixed = false;  // Otherwise all its cells have one row of the table.
   bool sites = false;
   int cells = 1;  // For each thread, along x.
-  int held = 0;   // How many time levels of a thread's own E stay in registers.
+  bool holds = false;  // Whether a thread's own E stays in registers, or is read again.
 
   bool uses(int store) const { return store == kPoleStore ? poles : (absorbers >> store & 1) != 0; }
   int stored_numbers(const Lattice& lattice) const;
@@ -57,6 +57,7 @@ struct SharedLayout {
   int magnetic_apart = 0;  // Steps take turns with a second array, unless this is zero.
   int zeroed;              // The arrays above end here.
   int z_lines, z_line_width;
+  int table = -1;  // If it has few rows.
   int ring, ring_slot;
   int size;
 };

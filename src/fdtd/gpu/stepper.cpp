@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -15,7 +16,7 @@
 namespace undula::fdtd::gpu {
 namespace {
 
-constexpr int kMostSteps = 6;
+constexpr int kMostSteps = 4;
 
 // A schedule laid on a lattice.
 struct Plan {
@@ -23,7 +24,6 @@ struct Plan {
   Tiling tiling;
   std::shared_ptr<const runtime::Function> kernel{};
   std::vector<Buffer> records{};  // For each slab.
-  std::optional<Buffer> progress{};
 
   double seconds_per_step() const { return tiling.seconds / schedule.steps; }
 };
@@ -40,7 +40,7 @@ class GpuStepper final : public Stepper {
     slab_depth_ = deepest_slab(demands.memory_bytes);
     std::vector<Plan> plans = slab_depth_ > 0 ? fitting(schedules, demands) : std::vector<Plan>();
     allocate(!plans.empty());
-    if (!plans.empty()) plan_ = choose(std::move(plans), demands);
+    if (!plans.empty()) plan_ = choose(rivals(std::move(plans), demands));
   }
 
   int pass(int64_t steps, const SiteData& sites) override {
@@ -107,22 +107,31 @@ class GpuStepper final : public Stepper {
   void prepare(Plan& plan) const {
     const Device& device = resident_.device;
     plan.kernel = device.driver().compile(march_kernel(lattice_, plan.schedule, plan.tiling.variants, device.info().starts_kernels_early));
-    int64_t most = 0;
-    for (const auto& slab : plan.tiling.slabs) {
-      plan.records.push_back(buffer_of(device, slab));
-      most = std::max(most, std::ssize(slab));
-    }
-    plan.progress = zeroed_buffer(device, most * lattice_.copies * 8);
+    for (const auto& slab : plan.tiling.slabs) plan.records.push_back(buffer_of(device, slab));
   }
 
-  // Times the likely plans if the run is long enough to repay that, and remembers the winner. The
-  // state is zero and nothing drives it, so it stays zero.
-  Plan choose(std::vector<Plan> plans, const Demands& demands) {
-    constexpr double kWorthTiming = 20;  // Seconds of stepping.
-    constexpr double kLikely = 1.5;
+  // Other kernels are worth their compiling only to a long run. Other depths need none, and matter
+  // where each unit gets few tiles.
+  std::vector<Plan> rivals(std::vector<Plan> plans, const Demands& demands) const {
+    constexpr double kLongRun = 20;     // Seconds.
+    constexpr double kShortPass = 4e-4;
+    constexpr int64_t kEnoughSteps = 1000;
+    const bool is_long = demands.measures || plans.front().seconds_per_step() * static_cast<double>(demands.steps) > kLongRun;
+    plans.resize(std::min<size_t>(plans.size(), is_long ? 6 : 1));
+    for (size_t i = 0, count = plans.size(); i < count; ++i) {
+      if (!demands.measures && (plans[i].tiling.seconds > kShortPass || demands.steps < kEnoughSteps)) continue;
+      for (const double factor : {0.5, 0.7, 1.4}) {
+        Schedule other = plans[i].schedule;
+        other.depth = std::clamp<int64_t>(std::llround(factor * static_cast<double>(plans[i].tiling.depth)), 1, kMostDepth);
+        plans.push_back({other, tile(lattice_, other, resident_.device.info(), slab_depth_).value()});
+      }
+    }
+    return plans;
+  }
+
+  // Times them, and remembers the winner. The state is zero and nothing drives it, so it stays zero.
+  Plan choose(std::vector<Plan> plans) {
     const DeviceInfo& device = resident_.device.info();
-    const double best = plans.front().seconds_per_step();
-    std::erase_if(plans, [&](const Plan& plan) { return plan.seconds_per_step() > kLikely * best; });
     std::string subject = fmt::format("fdtd {} x {} in {} bytes, row of {}", fmt::join(lattice_.size, "x"), lattice_.copies, bytes_, lattice_.physics.row_width());
     for (const Plan& plan : plans) {
       subject += fmt::format("; {} {}", gpu::describe(plan.schedule), plan.tiling.slabs.front().size());
@@ -130,11 +139,16 @@ class GpuStepper final : public Stepper {
     const auto saved = tune::load_result(runtime::Shelf::plans, device, subject);
     const bool is_saved = saved && saved->is_number_unsigned() && *saved < plans.size();
     size_t winner = is_saved ? saved->get<size_t>() : 0;
-    if (is_saved || plans.size() == 1 || !(demands.measures || best * demands.steps > kWorthTiming)) {
+    if (is_saved || plans.size() == 1) {
       prepare(plans[winner]);
       return std::move(plans[winner]);
     }
-    run_jobs(plans.size(), [&](size_t i) { prepare(plans[i]); });
+    // Those with a depth of their own then find their kernels compiled.
+    for (const bool has_depth : {false, true}) {
+      run_jobs(plans.size(), [&](size_t i) {
+        if ((plans[i].schedule.depth > 0) == has_depth) prepare(plans[i]);
+      });
+    }
     const Buffer drives = zeroed_buffer(resident_.device, kMostSteps * lattice_.drives_per_step() * bytes_);
     const Buffer captures = zeroed_buffer(resident_.device, kMostSteps * lattice_.captures_per_step() * bytes_);
     synchronize(resident_.device);
@@ -145,7 +159,7 @@ class GpuStepper final : public Stepper {
         for (int i = 0; i < 2; ++i) march(plan, {drives.pointer(), captures.pointer()}, stream);
       });
     }
-    auto seconds = tune::race(resident_.device.driver(), entrants, {.rounds = 3});
+    auto seconds = tune::race(resident_.device.driver(), entrants, {.seconds = 3e-4, .rounds = 3});
     for (size_t i = 0; i < plans.size(); ++i) seconds[i] /= plans[i].schedule.steps;
     winner = std::ranges::min_element(seconds) - seconds.begin();
     tune::save_result(runtime::Shelf::plans, device, subject, winner);
@@ -158,8 +172,8 @@ class GpuStepper final : public Stepper {
       const size_t slab = current_ == 1 ? i : slabs - 1 - i;
       const int64_t tiles = std::ssize(plan.tiling.slabs[slab]);
       auto arguments = Parameters::arguments(resident_, table_, states_[current_], states_[1 - current_], sites,
-                                             {plan.records[slab].pointer(), plan.progress.value().pointer()});
-      arguments.insert(arguments.end(), {tiles, stamp_ += kStampStep});
+                                             {plan.records[slab].pointer()});
+      arguments.emplace_back(tiles);
       plan.kernel->launch(tiles * lattice_.copies, arguments, stream);
     }
     current_ = 1 - current_;
@@ -173,7 +187,6 @@ class GpuStepper final : public Stepper {
   std::vector<Buffer> buffers_;
   std::array<State, 2> states_;
   int current_ = 0;
-  int64_t stamp_ = 0;
   std::optional<Plan> plan_;
   std::optional<PlainStep> plain_;
 };
@@ -183,11 +196,12 @@ class GpuStepper final : public Stepper {
 std::vector<Schedule> schedules(const DeviceInfo& device) {
   std::vector<Schedule> all;
   // Barriers in a loop are slow on a CPU, whose caches keep the neighbours anyway.
-  for (int steps = 1; device.is_gpu && steps <= 3; ++steps) {
-    for (const int threads : {512, 256, 128, 64}) {
-      if (threads > device.threads_per_group) continue;
-      all.push_back({.steps = steps, .threads = threads, .resident = 512 / threads,
-                     .lookahead = device.stages_loads ? 1 : 0, .staged = device.stages_loads});
+  for (int steps = 1; device.is_gpu && steps <= kMostSteps; ++steps) {
+    for (const auto& [threads, resident] : {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
+      // One step is over too soon to be worth loading ahead for, and needs a full unit.
+      if (threads > device.threads_per_group || (steps == 1 && threads * resident < 512) || (threads == 64 && device.threads_per_group > 64)) continue;
+      const bool is_staged = steps > 1 && device.stages_loads;
+      all.push_back({steps, threads, resident, is_staged || (steps > 1 && threads >= 192) ? 1 : 0, is_staged});
     }
   }
   return all;

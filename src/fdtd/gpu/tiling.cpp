@@ -1,8 +1,8 @@
 #include "fdtd/gpu/tiling.hpp"
 
 #include <bit>
+#include <cmath>
 #include <map>
-#include <queue>
 
 namespace undula::fdtd::gpu {
 namespace {
@@ -51,6 +51,7 @@ class Tiler {
     for (std::vector<Region>& regions : slabs) {
       const auto [seconds, depth] = choose_depth(regions);
       tiling.seconds += seconds;
+      tiling.depth = depth;
       tiling.slabs.push_back(records(regions, depth, tiling));
     }
     return tiling;
@@ -89,20 +90,24 @@ class Tiler {
     return reach;
   }
 
-  // A round takes its share of the memory's rate, and its instructions only partly overlap that.
+  // A round's instructions partly overlap its share of the memory's traffic, which the level 2 cache
+  // relieves of most of the overlap. The nanoseconds are fitted to an H100.
   double tile_seconds(const Cells& written, const Variant& variant) const {
-    constexpr double kSecondsPerByte = 4.6e-11;
-    constexpr double kSecondsPerNumber = 4.5e-11;
-    constexpr double kSecondsPerStep = 1.5e-7;
+    constexpr double kOwnWord = 0.354;
+    constexpr double kOverlapWord = 0.02;
+    constexpr double kThreadStep = 0.117;
+    constexpr double kWordStep = 0.0475;
+    constexpr double kPoleStep = 1.2;
+    constexpr double kBarrier = 188;
     const Cells reach = loaded(written, variant.cells);
-    const auto numbers = static_cast<double>(6 + variant.stored_numbers(lattice_));
-    const auto moved = static_cast<double>((2 * written.extent(0) + sector_) * written.extent(1) +
-                                           reach.extent(0) * reach.extent(1)) / 1.5;
-    const double memory = moved * numbers * bytes_ * kSecondsPerByte;
-    const double work = schedule_.steps * (kSecondsPerStep + kSecondsPerNumber * numbers * bytes_ / 4 *
-                                                                 schedule_.threads * (variant.cells + 1) * 0.8);
-    const auto rounds = static_cast<double>(written.high[2] - reach.low[2] + schedule_.steps);
-    return rounds * (std::max(memory, work) + 0.2 * std::min(memory, work)) * schedule_.resident;
+    const double words = (6 + variant.stored_numbers(lattice_)) * bytes_ / 4.0;
+    const auto own = static_cast<double>(written.extent(0) * written.extent(1));
+    const auto overlap = static_cast<double>((reach.extent(0) + sector_) * reach.extent(1)) - own;
+    const double memory = words * (kOwnWord * own + kOverlapWord * overlap);
+    const double work = schedule_.steps * schedule_.threads * (kThreadStep + (kWordStep * words + (variant.poles ? kPoleStep : 0)) * variant.cells);
+    const auto planes = static_cast<double>(written.extent(2));
+    const auto rounds = static_cast<double>(written.high[2] - reach.low[2] + schedule_.steps - 1);
+    return 1e-9 * (schedule_.resident * std::hypot(rounds * work + 0.75 * (rounds - planes) * memory, planes * memory) + kBarrier * rounds * schedule_.steps);
   }
 
   // Rows are shared out evenly among as few tiles as hold them.
@@ -142,6 +147,7 @@ class Tiler {
     const int64_t whole = region.cells.extent(0);
     for (int64_t count = ceil_div(whole, schedule_.threads * cells); trial.width != sector_; ++count) {
       if (std::exchange(trial.width, round_up(ceil_div(whole, count), sector_)) == trial.width) continue;
+      if (schedule_.width > 0 && trial.width > schedule_.width) continue;
       int64_t widest = 0;
       for (int64_t x = region.cells.low[0]; x < region.cells.high[0]; x += trial.width) {
         const Cells part = region.cells.along(0, x, std::min(x + trial.width, region.cells.high[0]));
@@ -155,7 +161,7 @@ class Tiler {
         least = seconds;
         region = trial;
       }
-      if (seconds > 2 * least) break;
+      if (seconds > 2 * least || schedule_.width > 0) break;
     }
     return least > 0;
   }
@@ -175,29 +181,23 @@ class Tiler {
     return all;
   }
 
-  // Puts the regions with the longest tiles first, and gives the time until the last tile ends.
+  // Puts the regions with the longest tiles first, and gives the time of a pass.
   double arrange(std::vector<Region>& regions, int64_t depth) const {
-    std::multimap<double, Region, std::greater<>> sorted;
-    for (const Region& region : regions)
-      sorted.emplace(tile_seconds(tiles(region, depth).front(), region.variant), region);
-    regions.clear();
-    std::vector<double> times;
-    for (const auto& [longest, region] : sorted) {
-      regions.push_back(region);
-      for (const Cells& one : tiles(region, depth)) times.push_back(tile_seconds(one, region.variant));
-    }
-    std::priority_queue ends(std::greater<>(), std::vector<double>(device_.units * schedule_.resident));
-    double last = 0;
-    for (int copy = 0; copy < lattice_.copies; ++copy) {
-      for (const double seconds : times) {
-        const double end = ends.top() + seconds;
-        ends.pop();
-        ends.push(end);
-        last = std::max(last, end);
-      }
-    }
     constexpr double kLaunchSeconds = 3e-6;
-    return last + kLaunchSeconds;
+    std::multimap<double, Region, std::greater<>> sorted;
+    double total = 0;
+    for (const Region& region : regions) {
+      double longest = 0;
+      for (const Cells& one : tiles(region, depth)) {
+        const double seconds = tile_seconds(one, region.variant);
+        total += seconds;
+        longest = std::max(longest, seconds);
+      }
+      sorted.emplace(longest, region);
+    }
+    std::ranges::transform(sorted, regions.begin(), [](const auto& entry) { return entry.second; });
+    const double longest = sorted.begin()->first;
+    return std::max(longest, total * lattice_.copies / (device_.units * schedule_.resident) + 0.35 * longest) + kLaunchSeconds;
   }
 
   std::pair<double, int64_t> choose_depth(std::vector<Region>& regions) const {
@@ -216,23 +216,14 @@ class Tiler {
   std::vector<TileRecord> records(const std::vector<Region>& regions, int64_t depth, Tiling& tiling) const {
     std::vector<TileRecord> all;
     for (const Region& region : regions) {
-      const std::vector<Cells> own = tiles(region, depth);
-      const int64_t across = ceil_div(region.cells.extent(0), region.width);
-      for (int64_t n = 0; n < std::ssize(own); ++n) {
-        const Cells& written = own[n];
+      for (const Cells& written : tiles(region, depth)) {
         const Cells reach = loaded(written, region.variant.cells);
         const Summary summary = lattice_.summarize(written.grown(schedule_.steps));
-        const auto neighbour = [&](int64_t step, int axis) {
-          const bool touches = 0 <= n + step && n + step < std::ssize(own) && own[n + step].low[2] == written.low[2] &&
-                               own[n + step].low[1 - axis] == written.low[1 - axis];
-          return static_cast<std::uint32_t>(all.size() + (touches ? step : 0));
-        };
         const auto word = [](int64_t number) { return static_cast<std::uint32_t>(number); };
         all.push_back({word(variant_number(region.variant, summary, tiling.variants)), summary.row.value_or(0),
                        word(reach.extent(0) / region.variant.cells), word(reach.extent(1)),
                        word(reach.low[0]), word(reach.low[1]), word(written.low[2]), word(written.high[2]),
-                       word(written.low[0]), word(written.high[0]), word(written.low[1]), word(written.high[1]),
-                       {neighbour(-1, 0), neighbour(1, 0), neighbour(-across, 1), neighbour(across, 1)}});
+                       word(written.low[0]), word(written.high[0]), word(written.low[1]), word(written.high[1])});
         if (written.count() > Cells{{}, tiling.usual_tile}.count())
           tiling.usual_tile = {written.extent(0), written.extent(1), written.extent(2)};
       }
@@ -241,13 +232,13 @@ class Tiler {
   }
 
   // Tiles of one kind share a variant that can do what any of them needs. Only those without
-  // stores, which are most, have a second for one material.
+  // stores, which are most, have others for one material and for no sites.
   int64_t variant_number(Variant wanted, const Summary& summary, std::vector<Variant>& variants) const {
     wanted.sites = summary.has_sites;
     wanted.mixed = !summary.row || wanted.sites || wanted.poles;
     const bool is_bare = wanted.stored_numbers(lattice_) == 0;
     auto found = std::ranges::find_if(variants, [&](const Variant& known) {
-      return known.absorbers == wanted.absorbers && known.poles == wanted.poles && (!is_bare || known.mixed == wanted.mixed);
+      return known.absorbers == wanted.absorbers && known.poles == wanted.poles && (!is_bare || (known.mixed == wanted.mixed && known.sites == wanted.sites));
     });
     if (found == variants.end()) found = variants.insert(found, wanted);
     found->mixed |= wanted.mixed;

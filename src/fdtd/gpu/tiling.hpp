@@ -9,6 +9,7 @@ struct Tiling {
   // For each slab of planes, in the order in which they start.
   std::vector<std::vector<TileRecord>> slabs;
   Index3 usual_tile{};
+  int64_t depth = 0;
   double seconds = 0;  // For a pass, by a model of an H100's units.
 };
 

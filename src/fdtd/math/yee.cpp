@@ -28,12 +28,12 @@ Vector curl(const Differences& differences, const Vector& slopes) {
 
 void absorb(int axis, const Differences& differences, Value decay, Value gain,
             std::span<Value, 2> psi, Vector& curl) {
+  curl[(axis + 2) % 3] = curl[(axis + 2) % 3] + psi[0];
+  curl[(axis + 1) % 3] = curl[(axis + 1) % 3] - psi[1];
   for (int k = 0; k < 2; ++k) {
     const Value kept = rounded(decay * psi[k]);
     psi[k] = rounded(kept + gain * differences[axis][k]);
   }
-  curl[(axis + 2) % 3] = curl[(axis + 2) % 3] + psi[0];
-  curl[(axis + 1) % 3] = curl[(axis + 1) % 3] - psi[1];
 }
 
 void polarize(Value field, std::span<const Value> coefficients, std::span<Value> state,

@@ -30,7 +30,7 @@ Differences differences(Field field, const Vector& other,
 Vector curl(const Differences& differences, const Vector& slopes);
 
 // The convolution of the absorber along one axis (Roden and Gedney, 2000):
-//   psi <- decay psi + gain difference,  which joins the derivative.
+// psi joins the derivative, and then  psi <- decay psi + gain difference.
 void absorb(int axis, const Differences& differences, Value decay, Value gain,
             std::span<Value, 2> psi, Vector& curl);
 
