@@ -51,9 +51,13 @@ inline fdtd::Scene walled_scene(const Size& cells, std::int64_t steps) {
 inline fdtd::Scene working_scene(const Size& cells, std::int64_t steps) {
   fdtd::Scene scene = driven_box(cells, steps);
   scene.materials.push_back({.name = "glass", .permittivity = {4, 4, 4}});
-  scene.objects.push_back({fdtd::Sphere{share_of(scene, 0.5, 0.5, 0.5), std::ranges::min(scene.mesh.domain.high) / 4}, "glass"});
+  scene.objects.push_back(
+      {fdtd::Sphere{share_of(scene, 0.5, 0.5, 0.5), std::ranges::min(scene.mesh.domain.high) / 4},
+       "glass"});
   for (int i = 1; i <= 4; ++i)
-    scene.monitors.push_back({fmt::format("probe{}", i), fdtd::Probe{share_of(scene, 0.2 * i, 0.3 + 0.1 * i, 0.8 - 0.13 * i)}});
+    scene.monitors.push_back(
+        {fmt::format("probe{}", i),
+         fdtd::Probe{share_of(scene, 0.2 * i, 0.3 + 0.1 * i, 0.8 - 0.13 * i)}});
   const fdtd::Box plane{share_of(scene, 0, 0, 0.5), share_of(scene, 1, 1, 0.5)};
   scene.monitors.push_back({"plane", fdtd::Spectra{plane, {8e9, 9e9, 10e9, 11e9, 12e9}}});
   return scene;
@@ -65,7 +69,8 @@ inline fdtd::Scene graded_scene(const Size& cells, std::int64_t steps) {
   for (int a = 0; a < 3; ++a) {
     for (std::int64_t i = 0; i <= cells[a]; ++i) {
       const double share = static_cast<double>(i) / static_cast<double>(cells[a]);
-      scene.mesh.lines[a].push_back(scene.mesh.domain.high[a] * (share + 0.02 * std::sin(4 * std::numbers::pi * share)));
+      scene.mesh.lines[a].push_back(scene.mesh.domain.high[a] *
+                                    (share + 0.02 * std::sin(4 * std::numbers::pi * share)));
     }
   }
   return scene;
@@ -77,7 +82,8 @@ inline fdtd::Scene antenna_scene(const Size& cells, std::int64_t steps) {
   scene.sources.clear();
   for (const double x : {0.2, 0.8}) {
     const fdtd::Point low = share_of(scene, x, 0.45, 0.52);
-    scene.ports.push_back({.box = {low, {low[0], low[1], low[2] + 2e-3}}, .axis = 2, .excited = scene.ports.empty()});
+    scene.ports.push_back(
+        {.box = {low, {low[0], low[1], low[2] + 2e-3}}, .axis = 2, .excited = scene.ports.empty()});
   }
   for (int i = 0; i <= 200; ++i) scene.port_frequencies.push_back(5e9 + 5e7 * i);
   scene.monitors.push_back({"pattern", fdtd::FarField{.frequencies = {9e9, 10e9, 11e9}}});

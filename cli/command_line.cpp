@@ -57,14 +57,20 @@ void add_options(const std::string& command, CLI::App& app, Settings& s) {
     app.add_flag("--in-place", s.in_place, "Overwrite the input");
     app.add_flag("--source", s.source, "Also print the generated code");
   } else if (command == "fdtd") {
-    app.add_option("scene", s.input, "A scene in TOML, or a gprMax model ending in .in")->required();
+    app.add_option("scene", s.input, "A scene in TOML, or a gprMax model ending in .in")
+        ->required();
     app.add_option("-o,--output", s.output, "The HDF5 file to write");
-    app.add_flag("--dry-run", s.dry_run, "Check the scene and print its mesh, time step and memory");
-    app.add_option("--pictures", s.pictures, "A folder for PNG pictures of the geometry and results");
-    app.add_option("-n", s.traces, "How many traces of a gprMax B-scan")->check(CLI::Range(1, 100'000));
-    app.add_option("--steps-per-pass", s.steps_per_pass, "Default: the tuner's choice")->check(CLI::Range(1, 12));
+    app.add_flag("--dry-run", s.dry_run,
+                 "Check the scene and print its mesh, time step and memory");
+    app.add_option("--pictures", s.pictures,
+                   "A folder for PNG pictures of the geometry and results");
+    app.add_option("-n", s.traces, "How many traces of a gprMax B-scan")
+        ->check(CLI::Range(1, 100'000));
+    app.add_option("--steps-per-pass", s.steps_per_pass, "Default: the tuner's choice")
+        ->check(CLI::Range(1, 12));
     app.add_option("--memory", s.memory, "The most of the device's memory to use, such as 20GB");
-    app.add_option("--checkpoint-every", s.checkpoint_seconds, "In seconds (default: 600)")->check(CLI::NonNegativeNumber);
+    app.add_option("--checkpoint-every", s.checkpoint_seconds, "In seconds (default: 600)")
+        ->check(CLI::NonNegativeNumber);
     app.add_flag("--no-checkpoint", s.no_checkpoint, "Neither save nor resume");
     app.add_flag("-q,--quiet", s.quiet, "Print only warnings and errors");
   } else if (command == "tune") {

@@ -24,7 +24,8 @@ using Numbers = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 // Hands each dataset to Python, unless that is None, and to the files.
 class PythonSink final : public Sink {
  public:
-  PythonSink(const nb::object& take, const std::string& output, const std::string& pictures) : files(output, pictures), take_(take), has_files_(!output.empty() || !pictures.empty()) {}
+  PythonSink(const nb::object& take, const std::string& output, const std::string& pictures)
+      : files(output, pictures), take_(take), has_files_(!output.empty() || !pictures.empty()) {}
 
   void put(Dataset dataset) override {
     if (take_.is_none()) return files.put(std::move(dataset));
@@ -33,8 +34,10 @@ class PythonSink final : public Sink {
     std::visit(
         [&]<class T>(std::vector<T>& numbers) {
           auto* const held = new std::vector<T>(std::move(numbers));
-          const nb::capsule owner(held, [](void* own) noexcept { delete static_cast<std::vector<T>*>(own); });
-          take_(dataset.path, dataset.unit, dataset.shape, dataset.axes, dataset.is_complex, nb::ndarray<nb::numpy, T>(held->data(), {held->size()}, owner));
+          const nb::capsule owner(
+              held, [](void* own) noexcept { delete static_cast<std::vector<T>*>(own); });
+          take_(dataset.path, dataset.unit, dataset.shape, dataset.axes, dataset.is_complex,
+                nb::ndarray<nb::numpy, T>(held->data(), {held->size()}, owner));
         },
         dataset.numbers);
   }
@@ -47,11 +50,15 @@ class PythonSink final : public Sink {
 };
 
 // The arrays are of float32 or float64.
-fdtd::Scene parse(const std::string& text, const fs::path& folder, const std::map<std::string, Numbers>& arrays) {
+fdtd::Scene parse(const std::string& text, const fs::path& folder,
+                  const std::map<std::string, Numbers>& arrays) {
   io::SceneSource source{.folder = folder};
   for (const auto& [name, numbers] : arrays) {
-    const auto array = io::Array::allocate({numbers.shape_ptr(), numbers.shape_ptr() + numbers.ndim()}, false, numbers.itemsize() == 4 ? Precision::float32 : Precision::float64, false);
-    std::copy_n(static_cast<const std::byte*>(numbers.data()), numbers.nbytes(), array.bytes().begin());
+    const auto array = io::Array::allocate(
+        {numbers.shape_ptr(), numbers.shape_ptr() + numbers.ndim()}, false,
+        numbers.itemsize() == 4 ? Precision::float32 : Precision::float64, false);
+    std::copy_n(static_cast<const std::byte*>(numbers.data()), numbers.nbytes(),
+                array.bytes().begin());
     source.arrays.emplace(name, array);
   }
   const nb::gil_scoped_release release;
@@ -67,8 +74,9 @@ fdtd::Outline outline(const fdtd::Scene& scene, const std::string& pictures) {
 
 // What `progress` or a signal's handler raises stops the run as returning False does, and is raised
 // again once the checkpoint is saved.
-fdtd::Report run(const fdtd::Scene& scene, const std::string& device, fdtd::Options options, const nb::object& progress, const nb::object& take,
-                 const std::string& output, const std::string& pictures) {
+fdtd::Report run(const fdtd::Scene& scene, const std::string& device, fdtd::Options options,
+                 const nb::object& progress, const nb::object& take, const std::string& output,
+                 const std::string& pictures) {
   std::exception_ptr raised;
   options.progress = [&](const fdtd::Progress& now) {
     const nb::gil_scoped_acquire acquire;
@@ -126,13 +134,17 @@ void add_fdtd(nb::module_& m) {
       .def_ro("stepping_seconds", &Report::stepping_seconds)
       .def_ro("cell_steps", &Report::cell_steps);
   nb::class_<fdtd::Options>(m, "RunOptions")
-      .def("__init__", [](fdtd::Options* options, int threads, int steps_per_pass, bool measure, std::int64_t memory_bytes, const std::string& checkpoint, double seconds) {
-        new (options) fdtd::Options{threads, steps_per_pass, measure, memory_bytes, {}, checkpoint, seconds};
+      .def("__init__", [](fdtd::Options* options, int threads, int steps_per_pass, bool measure,
+                          std::int64_t memory_bytes, const std::string& checkpoint,
+                          double seconds) {
+        new (options)
+            fdtd::Options{threads, steps_per_pass, measure, memory_bytes, {}, checkpoint, seconds};
       });
   m.def("parse_scene", parse);
   m.def("read_scene", io::read_scene, nb::call_guard<nb::gil_scoped_release>());
   m.def("outline", outline);
-  m.def("run_scene", run, "scene"_a, "device"_a, "options"_a, "progress"_a.none(), "take"_a.none(), "output"_a, "pictures"_a);
+  m.def("run_scene", run, "scene"_a, "device"_a, "options"_a, "progress"_a.none(), "take"_a.none(),
+        "output"_a, "pictures"_a);
 }
 
 }  // namespace undula

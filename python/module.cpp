@@ -86,7 +86,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     PyErr_SetString(error.kind() == ErrorKind::invalid_input   ? PyExc_ValueError
                     : error.kind() == ErrorKind::out_of_memory ? PyExc_MemoryError
- : error.kind() == ErrorKind::io ? PyExc_OSError
+                    : error.kind() == ErrorKind::io            ? PyExc_OSError
                                                                : PyExc_RuntimeError,
                     error.what());
   }

@@ -29,3 +29,6 @@ gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 add_test(NAME Example.FindsItsTone COMMAND example_spectrum)
 set_tests_properties(Example.FindsItsTone PROPERTIES PASS_REGULAR_EXPRESSION "in bin 50,"
                      ENVIRONMENT UNDULA_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+add_test(NAME Example.FindsItsMode COMMAND example_cavity)
+set_tests_properties(Example.FindsItsMode PROPERTIES PASS_REGULAR_EXPRESSION "at 3.90 GHz"
+                     ENVIRONMENT UNDULA_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)

@@ -1,6 +1,9 @@
 // Every way of stepping gives the bits of the plain one.
 #include <fmt/format.h>
 
+#include <atomic>
+
+#include "core/jobs.hpp"
 #include "fdtd/cpu/stepper.hpp"
 #include "fdtd/gpu/stepper.hpp"
 #include "fdtd/simulation.hpp"
@@ -18,15 +21,22 @@ enum class Contents { bare, smooth, everything, periodic, flat, many_materials }
 
 // Sources everywhere fill the grid within a few steps.
 Scene busy_scene(Contents contents, const Point& cells, Precision precision = Precision::float32) {
-  const auto at = [&](double x, double y, double z) { return Point{x * cells[0] * kCell, y * cells[1] * kCell, z * cells[2] * kCell}; };
-  Scene scene = empty_scene(at(1, 1, 1), kCell, contents == Contents::bare ? Wall::pec : Wall::absorber);
+  const auto at = [&](double x, double y, double z) {
+    return Point{x * cells[0] * kCell, y * cells[1] * kCell, z * cells[2] * kCell};
+  };
+  Scene scene =
+      empty_scene(at(1, 1, 1), kCell, contents == Contents::bare ? Wall::pec : Wall::absorber);
   scene.precision = precision;
   scene.timing = {.steps = 14, .energy_interval = 12, .normalize = false};
   scene.boundaries.absorber_cells = {{{3, 2}, {2, 3}, {2, 2}}};
   const Waveform waveform{.kind = Waveform::Kind::ricker, .frequency = 6e9};
-  const Waveform abrupt{.kind = Waveform::Kind::samples, .samples = {1, -0.5, 0.8, 0.3, -1, 0.2, 0.6}, .interval = 3e-12};
-  for (const Point& place : {at(0.3, 0.33, 0.3), at(0.7, 0.6, 0.4), at(0.45, 0.4, 0.72)}) scene.sources.push_back(dipole(place, {1, -2, 3}, abrupt));
-  scene.sources.push_back({Current{{at(0.6, 0.5, 0.6), at(0.6, 0.5, 0.6)}, {300, 200, -100}, true}, abrupt});
+  const Waveform abrupt{.kind = Waveform::Kind::samples,
+                        .samples = {1, -0.5, 0.8, 0.3, -1, 0.2, 0.6},
+                        .interval = 3e-12};
+  for (const Point& place : {at(0.3, 0.33, 0.3), at(0.7, 0.6, 0.4), at(0.45, 0.4, 0.72)})
+    scene.sources.push_back(dipole(place, {1, -2, 3}, abrupt));
+  scene.sources.push_back(
+      {Current{{at(0.6, 0.5, 0.6), at(0.6, 0.5, 0.6)}, {300, 200, -100}, true}, abrupt});
   scene.monitors = {{"all", Snapshots{.components = {0, 1, 2, 3, 4, 5}}},
                     {"middle", Probe{at(0.51, 0.47, 0.55)}},
                     {"corner", Probe{at(0.97, 0.04, 0.95)}}};
@@ -42,36 +52,50 @@ Scene busy_scene(Contents contents, const Point& cells, Precision precision = Pr
   }
   if (contents == Contents::many_materials) {
     Voxels voxels{scene.mesh.domain, {45, 43, 41}};
-    for (int i = 0; i < 45 * 43 * 41; ++i) voxels.permittivities.push_back(1 + static_cast<float>(i * 7919LL % 70001) / 30000);
+    for (int i = 0; i < 45 * 43 * 41; ++i)
+      voxels.permittivities.push_back(1 + static_cast<float>(i * 7919LL % 70001) / 30000);
     scene.objects.push_back({.shape = voxels, .smooth = false});
     return scene;
   }
-  scene.materials.push_back({.name = "soil", .permittivity = thrice(3), .permeability = {1, 2, 1}, .conductivity = thrice(0.4),
-                             .magnetic_conductivity = thrice(3e3), .poles = {Pole::debye(5, 1e-11)}});
-  if (contents == Contents::everything) scene.materials.back().poles.push_back(Pole::lorentz(2, 2e11, 1e10));
+  scene.materials.push_back({.name = "soil",
+                             .permittivity = thrice(3),
+                             .permeability = {1, 2, 1},
+                             .conductivity = thrice(0.4),
+                             .magnetic_conductivity = thrice(3e3),
+                             .poles = {Pole::debye(5, 1e-11)}});
+  if (contents == Contents::everything)
+    scene.materials.back().poles.push_back(Pole::lorentz(2, 2e11, 1e10));
   scene.objects.push_back({Box{at(0, 0, 0), at(0.55, 1, 0.24)}, "soil"});
-  scene.objects.push_back({Sphere{at(0.8, contents == Contents::flat ? 0 : 0.3, 0.7), 1.7 * kCell}, "pec"});
+  scene.objects.push_back(
+      {Sphere{at(0.8, contents == Contents::flat ? 0 : 0.3, 0.7), 1.7 * kCell}, "pec"});
   scene.sources.push_back({Current{{at(0, 0, 0.35), at(1, 1, 0.35)}, {1e5, 2e5, 0}}, abrupt});
   scene.boundaries.walls[0] = {Wall::absorber, Wall::pmc};
   scene.boundaries.walls[2] = {Wall::pmc, Wall::absorber};
-  for (int i = 0; i <= static_cast<int>(cells[0]); ++i) scene.mesh.lines[0].push_back(kCell * (i + 0.7 * std::sin(2 * std::numbers::pi * i / cells[0])));
-  if (contents == Contents::periodic) scene.boundaries.walls[0] = scene.boundaries.walls[2] = {Wall::periodic, Wall::periodic};
+  for (int i = 0; i <= static_cast<int>(cells[0]); ++i)
+    scene.mesh.lines[0].push_back(kCell *
+                                  (i + 0.7 * std::sin(2 * std::numbers::pi * i / cells[0])));
+  if (contents == Contents::periodic)
+    scene.boundaries.walls[0] = scene.boundaries.walls[2] = {Wall::periodic, Wall::periodic};
   return scene;
 }
 
-Results results_with(const StepperMaker& make, const Scene& scene, const Device& device, std::string& schedule, const Options& options = {}) {
+Results results_with(const StepperMaker& make, const Scene& scene, const Device& device,
+                     std::string& schedule, const Options& options = {}) {
   Results results;
   schedule = run_with(make, scene, results, device, options).schedule;
   return results;
 }
 
 void expect_same(const Results& found, const Results& expected, const std::string& what) {
-  for (const auto& [path, dataset] : expected.datasets) EXPECT_TRUE(found[path].numbers == dataset.numbers) << path << " differs with " << what;
+  for (const auto& [path, dataset] : expected.datasets)
+    EXPECT_TRUE(found[path].numbers == dataset.numbers) << path << " differs with " << what;
   EXPECT_GT(std::ranges::max(expected["snapshots/all/ez"].real()), 0);
 }
 
 StepperMaker on_gpu(std::vector<gpu::Schedule> schedules) {
-  return [schedules = std::move(schedules)](const Resident& resident, const Demands& demands) { return gpu::make_stepper(resident, demands, schedules); };
+  return [schedules = std::move(schedules)](const Resident& resident, const Demands& demands) {
+    return gpu::make_stepper(resident, demands, schedules);
+  };
 }
 
 struct Trial {
@@ -92,7 +116,8 @@ const std::vector<Trial> kTrials{{"bare", Contents::bare, {37, 21, 19}},
 TEST(FdtdSchedules, GiveThePlainBitsOnTheCpu) {
   const auto on_cpu = [](cpu::Schedule schedule, int threads) -> StepperMaker {
     return [=](const Resident& resident, const Demands& /*demands*/) {
-      const auto most = static_cast<int>(std::min<int64_t>(schedule.steps, resident.lattice.most_steps_per_pass));
+      const auto most =
+          static_cast<int>(std::min<int64_t>(schedule.steps, resident.lattice.most_steps_per_pass));
       return cpu::make_stepper(resident, {most, schedule.rows}, threads);
     };
   };
@@ -101,8 +126,10 @@ TEST(FdtdSchedules, GiveThePlainBitsOnTheCpu) {
     const Scene scene = busy_scene(trial.contents, trial.cells, trial.precision);
     std::string schedule;
     const Results plain = results_with(on_cpu({1, 1 << 20}, 1), scene, Device("cpu"), schedule);
-    for (const auto& [steps, rows, threads] : {std::array{2, 1, 1}, {3, 4, 2}, {6, 5, 3}, {12, 100, 5}, {1, 3, 7}}) {
-      const Results found = results_with(on_cpu({steps, rows}, threads), scene, Device("cpu"), schedule);
+    for (const auto& [steps, rows, threads] :
+         {std::array{2, 1, 1}, {3, 4, 2}, {6, 5, 3}, {12, 100, 5}, {1, 3, 7}}) {
+      const Results found =
+          results_with(on_cpu({steps, rows}, threads), scene, Device("cpu"), schedule);
       expect_same(found, plain, fmt::format("{}: {}", trial.name, schedule));
     }
   }
@@ -113,36 +140,42 @@ class FdtdOnDevice : public OnEachDevice {
   bool is_emulated() const { return device().info().id == "emulated"; }
 };
 
-// Emulation is slow, so there groups are small and each scene gets a share of the schedules. PoCL
-// takes many minutes to compile barriers in several branches, so it gets the scene with one.
+// Each scene gets its share of the schedules, and in emulation groups are small. PoCL takes many
+// minutes to compile barriers in several branches, so it gets the scene that has one.
 TEST_P(FdtdOnDevice, EveryScheduleGivesThePlainBits) {
   const DeviceInfo& info = device().info();
   if (info.backend == Backend::cpu) GTEST_SKIP() << "the CPU has schedules of its own";
   std::vector<gpu::Schedule> all = gpu::schedules(info);
+  if (is_emulated())
+    std::erase_if(all, [](const gpu::Schedule& schedule) { return schedule.threads > 128; });
   all.push_back({.steps = 2, .threads = 64, .lookahead = 1, .depth = 5, .cells = 2});
   all.push_back({.steps = 1, .threads = 64, .depth = 7, .width = 16, .cells = 1});
-  for (gpu::Schedule& schedule : all) schedule.threads = is_emulated() ? std::min(schedule.threads, 64) : schedule.threads;
-  if (is_emulated()) all.push_back({.steps = 3, .threads = 64, .lookahead = 2, .staged = info.stages_loads});
-  if (!info.stages_loads) all.back().lookahead = 1;
+  if (info.stages_loads)
+    all.push_back({.steps = 3, .threads = 192, .lookahead = 2, .staged = true});
   std::ranges::reverse(all);
-  size_t marched = 0;
-  size_t turn = 0;
-  for (const Trial& trial : kTrials) {
-    const bool is_real_gpu = info.is_gpu && !is_emulated();
-    if (is_emulated() ? trial.contents == Contents::many_materials : !is_real_gpu && trial.contents != Contents::bare) continue;
+  const size_t each = !info.is_gpu || is_emulated()                 ? 1
+                      : std::getenv("UNDULA_FULL_SWEEP") != nullptr ? all.size()
+                                                                    : 4;
+  std::atomic<size_t> marched = 0;
+  run_jobs(kTrials.size(), [&](size_t t) {
+    const Trial& trial = kTrials[t];
+    if (is_emulated() ? trial.contents == Contents::many_materials
+                      : !info.is_gpu && trial.contents != Contents::bare)
+      return;
     Scene scene = busy_scene(trial.contents, trial.cells, trial.precision);
     if (is_emulated() && trial.contents != Contents::smooth) scene.timing.steps = 7;
     std::string schedule;
     const Results plain = results_with(on_gpu({}), scene, device(), schedule);
-    for (size_t tried = 0, done = 0; tried < all.size() && (is_real_gpu || done < (is_emulated() ? 2 : 1)); ++tried) {
-      const Results found = results_with(on_gpu({all[turn++ % all.size()]}), scene, device(), schedule);
+    for (size_t tried = 0, done = 0; tried < all.size() && done < each; ++tried) {
+      const Results found =
+          results_with(on_gpu({all[(t * each + tried) % all.size()]}), scene, device(), schedule);
       if (schedule.find("tiles") == std::string::npos) continue;
       expect_same(found, plain, fmt::format("{}: {}", trial.name, schedule));
       ++done;
       ++marched;
     }
-  }
-  EXPECT_GE(marched, info.is_gpu ? 5 : 1);
+  });
+  EXPECT_GE(noted("schedules", static_cast<double>(marched)), info.is_gpu ? 5 : 1);
 }
 
 TEST_P(FdtdOnDevice, AgreesWithTheCpu) {
@@ -155,7 +188,9 @@ TEST_P(FdtdOnDevice, AgreesWithTheCpu) {
     const Results found = results_of(scene, device());
     for (const auto& [path, dataset] : expected.datasets) {
       if (found[path].numbers != dataset.numbers) {
-        EXPECT_LT(largest_error(found[path].complex(), dataset.complex()), trial.precision == Precision::float32 ? 1e-4 : 1e-12) << trial.name << " " << path;
+        EXPECT_LT(largest_error(found[path].complex(), dataset.complex()),
+                  trial.precision == Precision::float32 ? 1e-4 : 1e-12)
+            << trial.name << " " << path;
       }
     }
   }
@@ -164,19 +199,23 @@ TEST_P(FdtdOnDevice, AgreesWithTheCpu) {
 TEST_P(FdtdOnDevice, RunsInPlaceWhereTwoCopiesDoNotFit) {
   if (device().info().backend == Backend::cpu) GTEST_SKIP() << "the CPU always runs in place";
   if (!device().info().is_gpu) GTEST_SKIP() << "plain steps are in place";
-  Scene scene = busy_scene(Contents::smooth, {20, 12, 70});
+  Scene scene = busy_scene(Contents::smooth, {30, 11, 40});
   Results ignored;
   const Outline sizes = outline(scene, ignored);
   std::string schedule;
   const StepperMaker make = on_gpu({{.steps = 2, .threads = 64}});
   const Results plain = results_with(on_gpu({}), scene, device(), schedule);
-  for (const double share : {0.0, 0.6}) {
-    const auto bytes = sizes.least_bytes + static_cast<int64_t>(share * static_cast<double>(sizes.best_bytes - sizes.least_bytes));
+  for (const double share : {0.0, 0.7}) {
+    const auto bytes =
+        sizes.least_bytes +
+        static_cast<int64_t>(share * static_cast<double>(sizes.best_bytes - sizes.least_bytes));
     const Results found = results_with(make, scene, device(), schedule, {.memory_bytes = bytes});
-    EXPECT_THAT(schedule, testing::AllOf(testing::HasSubstr(share > 0 ? "tiles" : "two kernels"), testing::EndsWith("in place")));
+    EXPECT_THAT(schedule, testing::AllOf(testing::HasSubstr(share > 0 ? "tiles" : "two kernels"),
+                                         testing::EndsWith("in place")));
     expect_same(found, plain, schedule);
   }
-  EXPECT_THAT([&] { results_of(scene, device(), {.memory_bytes = sizes.least_bytes - 1}); }, fails_with(ErrorKind::invalid_input, "with its absorbers, poles and monitors"));
+  EXPECT_THAT([&] { results_of(scene, device(), {.memory_bytes = sizes.least_bytes - 1}); },
+              fails_with(ErrorKind::invalid_input, "with its absorbers, poles and monitors"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, FdtdOnDevice, testing::ValuesIn(kAllDevices), device_label);

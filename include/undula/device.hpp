@@ -37,7 +37,7 @@ struct DeviceInfo {
   std::int64_t local_bytes_per_unit = 0;   ///< The same for all groups; the level 2 cache.
   int groups_per_cluster = 1;
   bool has_bulk_copies = false;
-  bool stages_loads = false;  ///< Whether loads can go to shared memory while a thread goes on.
+  bool stages_loads = false;     ///< Whether loads can go to shared memory while a thread goes on.
   bool groups_may_wait = false;  ///< Whether a group that has started is sure to go on.
   bool starts_kernels_early = false;
   bool shares_host_memory = false;

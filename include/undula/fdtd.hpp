@@ -32,9 +32,9 @@ struct Progress {
 };
 
 struct Options {
-  int threads = 0;         ///< The most CPU threads; 0 means one for each core.
-  int steps_per_pass = 0;  ///< 0 leaves it to the tuner.
-  bool measure = false;    ///< Whether to time schedules, which otherwise only long runs do.
+  int threads = 0;                ///< The most CPU threads; 0 means one for each core.
+  int steps_per_pass = 0;         ///< 0 leaves it to the tuner.
+  bool measure = false;           ///< Whether to time schedules, which otherwise only long runs do.
   std::int64_t memory_bytes = 0;  ///< The most of the device's memory to use.
   /// Called a few times a second. If it returns false, the run saves a checkpoint and stops.
   std::function<bool(const Progress&)> progress{};

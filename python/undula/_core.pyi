@@ -128,9 +128,26 @@ class Report:
     cell_steps: float
 
 class RunOptions:
-    def __init__(self, threads: int, steps_per_pass: int, measure: bool, memory_bytes: int, checkpoint: str, checkpoint_seconds: float, /) -> None: ...
+    def __init__(
+        self,
+        threads: int,
+        steps_per_pass: int,
+        measure: bool,
+        memory_bytes: int,
+        checkpoint: str,
+        checkpoint_seconds: float,
+        /,
+    ) -> None: ...
 
 def parse_scene(text: str, folder: PathLike[str], arrays: Mapping[str, object], /) -> Scene: ...
 def read_scene(path: str | PathLike[str], /) -> Scene: ...
 def outline(scene: Scene, pictures: str, /) -> Outline: ...
-def run_scene(scene: Scene, device: str, options: RunOptions, progress: Callable[[Progress], bool | None] | None, take: Callable[..., None] | None, output: str, pictures: str) -> Report: ...
+def run_scene(
+    scene: Scene,
+    device: str,
+    options: RunOptions,
+    progress: Callable[[Progress], bool | None] | None,
+    take: Callable[..., None] | None,
+    output: str,
+    pictures: str,
+) -> Report: ...

@@ -29,7 +29,9 @@ def to_toml(tables: Mapping[str, Any]) -> tuple[str, dict[str, NDArray[Any]]]:
             if array.dtype.kind not in "biuf":
                 raise TypeError(f"file should be a path or a real array, not one of {array.dtype}")
             name = f"<array {len(arrays)}>"
-            arrays[name] = np.ascontiguousarray(array, np.result_type(array, np.float32).char.replace("g", "d"))
+            arrays[name] = np.ascontiguousarray(
+                array, np.result_type(array, np.float32).char.replace("g", "d")
+            )
             return spelled(name)
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()

@@ -8,7 +8,8 @@ namespace undula {
 
 std::vector<double> Dataset::real() const {
   require(!is_complex, "{} is complex", path);
-  return std::visit([](const auto& all) { return std::vector<double>(all.begin(), all.end()); }, numbers);
+  return std::visit([](const auto& all) { return std::vector<double>(all.begin(), all.end()); },
+                    numbers);
 }
 
 std::vector<std::complex<double>> Dataset::complex() const {

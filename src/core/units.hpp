@@ -22,7 +22,8 @@ Prefix prefix_for(double number);
 // As "7.5 GHz", to four digits.
 std::string with_unit(double number, std::string_view unit);
 
-// Reads "0.794 mm" for the unit "m"; a number alone is times `bare`. Throws, naming the text, if it is anything else.
+// Reads "0.794 mm" for the unit "m"; a number alone is times `bare`. Throws, naming the text, if it
+// is anything else.
 double parse_quantity(std::string_view text, std::string_view unit, double bare = 1);
 
 }  // namespace undula

@@ -28,7 +28,8 @@ Archive::Archive(const std::filesystem::path& path) : path_(path), in_(path, std
 }
 
 void Archive::refuse(std::string_view cause) const {
-  fail(ErrorKind::invalid_input, "the checkpoint {} {}; remove it to start afresh", path_.string(), cause);
+  fail(ErrorKind::invalid_input, "the checkpoint {} {}; remove it to start afresh", path_.string(),
+       cause);
 }
 
 void Archive::block(std::span<std::byte> bytes) {
@@ -40,14 +41,16 @@ void Archive::block(std::span<std::byte> bytes) {
     return write_({data, bytes.size()});
   }
   in_.read(reinterpret_cast<char*>(header.data()), sizeof header);
-  if (!in_ || header[0] != bytes.size() || !in_.read(data, std::ssize(bytes)) || header[1] != checksum({data, bytes.size()}))
+  if (!in_ || header[0] != bytes.size() || !in_.read(data, std::ssize(bytes)) ||
+      header[1] != checksum({data, bytes.size()}))
     refuse("is damaged or cut short");
 }
 
 std::size_t Archive::count(std::size_t items, std::size_t item_bytes) {
   std::uint64_t stored = items;
   number(stored);
-  if (reads() && stored > std::filesystem::file_size(path_) / item_bytes) refuse("is damaged or cut short");
+  if (reads() && stored > std::filesystem::file_size(path_) / item_bytes)
+    refuse("is damaged or cut short");
   return stored;
 }
 

@@ -7,8 +7,6 @@
 #include <undula/device.hpp>
 #include <vector>
 
-
-
 namespace undula::fdtd {
 
 // A stream of blocks, each with its length and a checksum. The same calls write it and read it.
@@ -22,9 +20,13 @@ class Archive {
   std::int64_t position() { return in_.tellg(); }
 
   template <class T>
-  void number(T& value) { block(std::as_writable_bytes(std::span(&value, 1))); }
+  void number(T& value) {
+    block(std::as_writable_bytes(std::span(&value, 1)));
+  }
   template <class T>
-  void fixed(std::span<T> items) { block(std::as_writable_bytes(items)); }
+  void fixed(std::span<T> items) {
+    block(std::as_writable_bytes(items));
+  }
   // For a vector or a string.
   template <class List>
   void list(List& items) {

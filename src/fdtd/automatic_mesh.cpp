@@ -18,11 +18,18 @@ struct Limit {
 class Mesher {
  public:
   Mesher(const Scene& scene, const Materials& materials, int axis)
-      : mesh_(scene.mesh), materials_(materials), axis_(axis), low_(mesh_.domain.low[axis]), high_(mesh_.domain.high[axis]) {
+      : mesh_(scene.mesh),
+        materials_(materials),
+        axis_(axis),
+        low_(mesh_.domain.low[axis]),
+        high_(mesh_.domain.high[axis]) {
     const Blame blame(mesh_.origin, "the background");
-    limit(low_, high_, std::min((high_ - low_) / 4, cell_in(materials.number(scene.background, blame))));
+    limit(low_, high_,
+          std::min((high_ - low_) / 4, cell_in(materials.number(scene.background, blame))));
     if (mesh_.cell[axis] > 0) limit(low_, high_, mesh_.cell[axis]);
-    blame.require((high_ - low_) / cell_at(low_) < kMostCellsAlongAxis, "would need more than {} cells along {}; are the units right?", kMostCellsAlongAxis, kAxisNames[axis]);
+    blame.require((high_ - low_) / cell_at(low_) < kMostCellsAlongAxis,
+                  "would need more than {} cells along {}; are the units right?",
+                  kMostCellsAlongAxis, kAxisNames[axis]);
     wish(low_, kRequired);
     wish(high_, kRequired);
     for (const Object& object : scene.objects) add(object);
@@ -34,7 +41,8 @@ class Mesher {
       add_ends(port.box);
       const Box box = ordered(port.box);
       const double extent = box.high[axis] - box.low[axis];
-      if (port.kind != Port::Kind::lumped && extent > 0) limit(box.low[axis], box.high[axis], extent / (axis == port.axis ? 8 : 3));
+      if (port.kind != Port::Kind::lumped && extent > 0)
+        limit(box.low[axis], box.high[axis], extent / (axis == port.axis ? 8 : 3));
     }
     keep_lines();
     make_room_for_absorbers(scene);
@@ -49,7 +57,8 @@ class Mesher {
       const size_t before = limits_.size();
       for (size_t i = 1; i + 1 < all.size(); ++i) {
         const auto [small, large] = std::minmax({all[i] - all[i - 1], all[i + 1] - all[i]});
-        if (large > mesh_.grading * small) limit(all[i], all[i], std::min(small, 0.9 * cell_at(all[i])));
+        if (large > mesh_.grading * small)
+          limit(all[i], all[i], std::min(small, 0.9 * cell_at(all[i])));
       }
       if (limits_.size() == before) break;
     }
@@ -58,7 +67,8 @@ class Mesher {
 
  private:
   double cell_in(int material) const {
-    return kLightSpeed / (mesh_.frequency * mesh_.cells_per_wavelength * std::max(1.0, materials_[material].index(mesh_.frequency)));
+    return kLightSpeed / (mesh_.frequency * mesh_.cells_per_wavelength *
+                          std::max(1.0, materials_[material].index(mesh_.frequency)));
   }
 
   void limit(double low, double high, double cell) { limits_.push_back({low, high, cell}); }
@@ -71,7 +81,8 @@ class Mesher {
   double cell_at(double place) const {
     const double slope = 0.85 * std::log(mesh_.grading);
     double cell = high_ - low_;
-    for (const Limit& one : limits_) cell = std::min(cell, one.cell + slope * std::max({0.0, one.low - place, place - one.high}));
+    for (const Limit& one : limits_)
+      cell = std::min(cell, one.cell + slope * std::max({0.0, one.low - place, place - one.high}));
     return cell;
   }
 
@@ -114,7 +125,8 @@ class Mesher {
 
   void add_voxels(const Voxels& voxels, double low, double high, const Blame& blame) {
     double cell = cell_in(Materials::kVacuum);
-    if (!voxels.permittivities.empty()) cell /= std::sqrt(std::max(1.0F, std::ranges::max(voxels.permittivities)));
+    if (!voxels.permittivities.empty())
+      cell /= std::sqrt(std::max(1.0F, std::ranges::max(voxels.permittivities)));
     for (const std::string& name : voxels.materials) {
       if (!name.empty()) cell = std::min(cell, cell_in(materials_.number(name, blame)));
     }
@@ -125,11 +137,14 @@ class Mesher {
   void keep_lines() {
     std::vector<Limit> fine;
     for (const auto& [edge, width] : sharp_)
-      fine.push_back({edge, edge, std::min(cell_at(edge) / 3, width > 0 ? width / 8 : high_ - low_)});
+      fine.push_back(
+          {edge, edge, std::min(cell_at(edge) / 3, width > 0 ? width / 8 : high_ - low_)});
     limits_.insert(limits_.end(), fine.begin(), fine.end());
     for (auto wished = wishes_.rbegin(); wished != wishes_.rend(); ++wished) {
       const auto [rank, place] = *wished;
-      const double least = cell_at(place) * (rank == kRequired ? 1e-6 : rank == kMetalEdge ? 0.1 : 0.5);
+      const double least = cell_at(place) * (rank == kRequired    ? 1e-6
+                                             : rank == kMetalEdge ? 0.1
+                                                                  : 0.5);
       const auto near = fixed_.lower_bound(place - least);
       if (near == fixed_.end() || *near > place + least) fixed_.insert(place);
     }
@@ -148,7 +163,8 @@ class Mesher {
         if (low_ < place && place < high_) things.insert(place);
       }
     };
-    for (const Source& source : scene.sources) std::visit([&](const auto& kind) { add_ends(kind.box); }, source.kind);
+    for (const Source& source : scene.sources)
+      std::visit([&](const auto& kind) { add_ends(kind.box); }, source.kind);
     for (const Monitor& monitor : scene.monitors) {
       if (const auto* probe = std::get_if<Probe>(&monitor.kind)) add_ends({probe->at, probe->at});
       if (const auto* flux = std::get_if<Flux>(&monitor.kind)) add_ends(flux->box);
@@ -170,13 +186,16 @@ class Mesher {
       const double piece = kPiece * cell_at(places.back());
       cells += kPiece * std::min(1.0, (end - places.back()) / piece);
       places.push_back(places.back() + piece);
-      require(std::ssize(places) < 8 * kMostCellsAlongAxis, "the mesh would need more than {} cells along {}", kMostCellsAlongAxis, kAxisNames[axis_]);
+      require(std::ssize(places) < 8 * kMostCellsAlongAxis,
+              "the mesh would need more than {} cells along {}", kMostCellsAlongAxis,
+              kAxisNames[axis_]);
     }
     const auto count = static_cast<int64_t>(std::ceil(cells - 1e-6));
     for (int64_t i = 1; i < count; ++i) {
       const double piece = cells / kPiece * static_cast<double>(i) / static_cast<double>(count);
       const auto whole = static_cast<size_t>(piece);
-      lines.push_back(std::lerp(places[whole], places[whole + 1], piece - static_cast<double>(whole)));
+      lines.push_back(
+          std::lerp(places[whole], places[whole + 1], piece - static_cast<double>(whole)));
     }
     lines.push_back(end);
   }

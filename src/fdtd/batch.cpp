@@ -20,7 +20,9 @@ struct CellEntry {
   Complex weight;
 };
 
-int slot_of(const Grid& grid, int component) { return component / 3 * 4 + grid.lattice_axis(component % 3); }
+int slot_of(const Grid& grid, int component) {
+  return component / 3 * 4 + grid.lattice_axis(component % 3);
+}
 
 // Calls visit(index, phase) for the cell and each of its ghosts, where the field is the phase times
 // that at `at`.
@@ -30,14 +32,16 @@ void for_each_image(const Grid& grid, Index3 at, Complex phase, int a, const Vis
   const Axis& axis = grid.axes[a];
   if (!axis.is_periodic()) return for_each_image(grid, at, phase, a + 1, visit);
   const auto [home, own] = axis.home(at[a]);
-  for (at[a] = home - (home + axis.ghosts) / axis.cells() * axis.cells(); at[a] < axis.cells() + axis.ghosts; at[a] += axis.cells())
+  for (at[a] = home - (home + axis.ghosts) / axis.cells() * axis.cells();
+       at[a] < axis.cells() + axis.ghosts; at[a] += axis.cells())
     for_each_image(grid, at, phase * axis.home(at[a]).second / own, a + 1, visit);
 }
 
 std::vector<CellEntry> probe_entries(const Grid& grid, const Probe& probe, int copy) {
   std::vector<CellEntry> entries;
   for (int c = 0; c < 6; ++c) {
-    const Point place = probe.staggered ? grid.position(c, grid.snapped({probe.at, probe.at}).low) : probe.at;
+    const Point place =
+        probe.staggered ? grid.position(c, grid.snapped({probe.at, probe.at}).low) : probe.at;
     Cells{{}, {2, 2, 2}}.for_each([&](const Index3& corner) {
       Index3 at;
       Complex weight = 1;
@@ -47,7 +51,8 @@ std::vector<CellEntry> probe_entries(const Grid& grid, const Probe& probe, int c
         at[a] = home;
         weight *= part.weight * phase;
       }
-      if (weight != 0.0) entries.push_back({grid.cell_number(at), copy, slot_of(grid, c), c, weight});
+      if (weight != 0.0)
+        entries.push_back({grid.cell_number(at), copy, slot_of(grid, c), c, weight});
     });
   }
   return entries;
@@ -60,10 +65,15 @@ void sort_out(std::vector<int64_t>& cells) {
 
 }  // namespace
 
-double Batch::unit(int component) const { return 1 / (scale * (component < 3 ? 1 : kVacuumImpedance)); }
+double Batch::unit(int component) const {
+  return 1 / (scale * (component < 3 ? 1 : kVacuumImpedance));
+}
 
 Batch::Batch(Model& whole, int first, int count)
-    : model(whole), first_run(first), runs(count), lattice(whole.scene.precision, whole.grid.lattice_size(), count * whole.parts()) {
+    : model(whole),
+      first_run(first),
+      runs(count),
+      lattice(whole.scene.precision, whole.grid.lattice_size(), count * whole.parts()) {
   const Grid& grid = model.grid;
   fill_lines(model, lattice);
   std::vector<CellEntry> driven;
@@ -82,7 +92,9 @@ Batch::Batch(Model& whole, int first, int count)
       for_each_image(grid, term.at, weight, 0, [&](const Index3& at, Complex turned) {
         for (int part = 0; part < model.parts(); ++part) {
           const double real = part == 0 ? turned.real() : turned.imag();
-          if (real != 0) driven.push_back({grid.cell_number(at), copy(drive.run, part), slot_of(grid, term.component), column + term.column, real});
+          if (real != 0)
+            driven.push_back({grid.cell_number(at), copy(drive.run, part),
+                              slot_of(grid, term.component), column + term.column, real});
         }
       });
     }
@@ -97,36 +109,48 @@ Batch::Batch(Model& whole, int first, int count)
       const auto* probe = std::get_if<Probe>(&monitor.kind);
       if (probe == nullptr || !model.is_in_run(monitor, run)) continue;
       probes.push_back({&monitor, run, {}});
-      for (const CellEntry& entry : probed.emplace_back(probe_entries(grid, *probe, copy(run, 0)))) probe_cells.push_back(entry.cell);
+      for (const CellEntry& entry : probed.emplace_back(probe_entries(grid, *probe, copy(run, 0))))
+        probe_cells.push_back(entry.cell);
     }
   }
   sort_out(probe_cells);
   std::vector<int64_t> sites;
   for (const CellEntry& entry : driven) {
-    if ((sites.empty() || sites.back() != entry.cell) && !std::ranges::binary_search(probe_cells, entry.cell)) sites.push_back(entry.cell);
+    if ((sites.empty() || sites.back() != entry.cell) &&
+        !std::ranges::binary_search(probe_cells, entry.cell))
+      sites.push_back(entry.cell);
   }
   sort_out(sites);
   lattice.first_site = std::ssize(model.raster.palettes.kinds.values);
   lattice.first_probe = lattice.first_site + std::ssize(sites);
   sites.insert(sites.end(), probe_cells.begin(), probe_cells.end());
   lattice.rows = lattice.first_site + std::ssize(sites);
-  require(lattice.rows < int64_t{1} << 31, "the scene has {} kinds of cell and driven cells, and the limit is 2^31", lattice.rows);
+  require(lattice.rows < int64_t{1} << 31,
+          "the scene has {} kinds of cell and driven cells, and the limit is 2^31", lattice.rows);
 
   const std::span<std::uint32_t> cells = whole.raster.cells;
   kinds.resize(lattice.rows);
   std::iota(kinds.begin(), kinds.end(), 0);
-  for (size_t i = 0; i < sites.size(); ++i) std::swap(cells[sites[i]], kinds[lattice.first_site + i]);
+  for (size_t i = 0; i < sites.size(); ++i)
+    std::swap(cells[sites[i]], kinds[lattice.first_site + i]);
   const auto located = [&](const CellEntry& entry, int64_t first_row, double factor) {
-    return SiteEntry{(entry.copy * (lattice.rows - first_row) + cells[entry.cell] - first_row) * kSiteWidth + entry.slot, entry.column, entry.weight * factor};
+    return SiteEntry{
+        (entry.copy * (lattice.rows - first_row) + cells[entry.cell] - first_row) * kSiteWidth +
+            entry.slot,
+        entry.column, entry.weight * factor};
   };
   drive_entries.reserve(driven.size());
-  for (const CellEntry& entry : driven) drive_entries.push_back(located(entry, lattice.first_site, scale));
+  for (const CellEntry& entry : driven)
+    drive_entries.push_back(located(entry, lattice.first_site, scale));
   std::ranges::stable_sort(drive_entries, {}, &SiteEntry::offset);
   for (size_t i = 0; i < probes.size(); ++i) {
-    for (const CellEntry& entry : probed[i]) probes[i].entries.push_back(located(entry, lattice.first_probe, unit(static_cast<int>(entry.column))));
+    for (const CellEntry& entry : probed[i])
+      probes[i].entries.push_back(
+          located(entry, lattice.first_probe, unit(static_cast<int>(entry.column))));
   }
   for (const Axis& axis : grid.axes) {
-    if (axis.ghosts > 0) lattice.most_steps_per_pass = std::min(lattice.most_steps_per_pass, axis.ghosts);
+    if (axis.ghosts > 0)
+      lattice.most_steps_per_pass = std::min(lattice.most_steps_per_pass, axis.ghosts);
   }
   fill_table(model, kinds, lattice);
   lattice.assign_rows(cells, model.threads);

@@ -24,7 +24,8 @@ class Blame {
 
   template <class... Args>
   void require(bool condition, fmt::format_string<Args...> message, Args&&... args) const {
-    if (!condition) throw Error(ErrorKind::invalid_input, say(message, std::forward<Args>(args)...));
+    if (!condition)
+      throw Error(ErrorKind::invalid_input, say(message, std::forward<Args>(args)...));
   }
 
   void require_positive(double number, std::string_view what) const {

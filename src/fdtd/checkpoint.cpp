@@ -79,7 +79,8 @@ void Checkpoint::put(Dataset dataset) {
       check_written(journal_ && ftruncate(fileno(journal_.get()), journal_bytes_) == 0, path);
     }
     Archive archive([&](std::string_view bytes) {
-      check_written(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, journal_.get()) == 1, path);
+      check_written(
+          bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, journal_.get()) == 1, path);
       journal_bytes_ += std::ssize(bytes);
     });
     keep(archive, dataset);
@@ -89,7 +90,9 @@ void Checkpoint::put(Dataset dataset) {
 
 void Checkpoint::save(const std::function<void(Archive&)>& keep) {
   if (!is_open_) return;
-  if (journal_) check_written(std::fflush(journal_.get()) == 0 && fsync(fileno(journal_.get())) == 0, journal_of(path_));
+  if (journal_)
+    check_written(std::fflush(journal_.get()) == 0 && fsync(fileno(journal_.get())) == 0,
+                  journal_of(path_));
   AtomicFile file(path_);
   Archive archive([&](std::string_view bytes) { file.write(bytes); });
   Header header{.digest = scene_digest(), .journal_bytes = journal_bytes_};

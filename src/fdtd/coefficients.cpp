@@ -1,8 +1,8 @@
 // With time in steps and currents as changes of E, the trapezoidal rule gives
 //   epsilon (E' - E) + (s + g) (E' + E) / 2 + u + v = curl H.
 // A pole with  m j' + r j + k p = E  and  p' = j  has the mean current  u + v + g (E' + E) / 2,
-// where g = 1 / (2 m + r + k / 2), u = 2 m g j and v = -k g p. The state that is kept is u and v less
-// what the newest E has put into them, so that it can be advanced before E is.
+// where g = 1 / (2 m + r + k / 2), u = 2 m g j and v = -k g p. The state that is kept is u and v
+// less what the newest E has put into them, so that it can be advanced before E is.
 #include "fdtd/coefficients.hpp"
 
 #include "core/units.hpp"
@@ -26,7 +26,10 @@ PoleSteps steps_of(const Pole& pole, double weight, double step) {
   const double direct = (alpha + beta) * half;
   const double into_v = beta * (direct + 2 * half);
   const double into_u = alpha * direct;
-  return {weight * g, direct, {beta, into_v, alpha, into_u}, {beta + (inertia > 0 ? alpha - 2 : 0), into_v + into_u}};
+  return {weight * g,
+          direct,
+          {beta, into_v, alpha, into_u},
+          {beta + (inertia > 0 ? alpha - 2 : 0), into_v + into_u}};
 }
 
 struct Update {
@@ -37,13 +40,15 @@ struct Update {
 // A cut edge holds E times its open share, and a cut face has less area to turn its H.
 Update update_of(const Medium& medium, Field field, const Model& model) {
   if (medium.open == 0) return {};
-  double loss = medium.loss * model.step / (field == kElectric ? kVacuumPermittivity : kVacuumPermeability);
+  double loss =
+      medium.loss * model.step / (field == kElectric ? kVacuumPermittivity : kVacuumPermeability);
   double direct = 0;
   Update update;
   for (const Medium::Part& part : medium.parts) {
     if (part.weight == 0) continue;
     for (const Pole& pole : model.materials[part.substance].poles) {
-      const PoleSteps& steps = update.poles.emplace_back(steps_of(pole, part.weight / medium.open, model.step));
+      const PoleSteps& steps =
+          update.poles.emplace_back(steps_of(pole, part.weight / medium.open, model.step));
       loss += steps.conductance * medium.open;
       direct += steps.direct * medium.open;
     }
@@ -70,8 +75,8 @@ Physics physics_of(const Model& model) {
       }
       physics.poles = std::max(physics.poles, poles);
       const Response response = poles > 0 || (medium.loss > 0 && medium.open > 0) ? Response::lossy
-                                : medium.constant != 1 || medium.open != 1        ? Response::lossless
-                                                                                  : Response::vacuum;
+                                : medium.constant != 1 || medium.open != 1 ? Response::lossless
+                                                                           : Response::vacuum;
       physics.response[c / 3] = std::max(physics.response[c / 3], response);
     }
   }
@@ -80,7 +85,9 @@ Physics physics_of(const Model& model) {
 
 }  // namespace
 
-double gain_of(const Medium& medium, Field field, const Model& model) { return update_of(medium, field, model).gain; }
+double gain_of(const Medium& medium, Field field, const Model& model) {
+  return update_of(medium, field, model).gain;
+}
 
 void fill_table(const Model& model, std::span<const std::uint32_t> kinds, Lattice& lattice) {
   const Physics& physics = lattice.physics = physics_of(model);
@@ -92,15 +99,20 @@ void fill_table(const Model& model, std::span<const std::uint32_t> kinds, Lattic
       const Field field = component / 3;
       if (physics.response[field] == Response::vacuum) continue;
       const int c = model.grid.lattice_axis(component % 3);
-      const Update update = update_of(palettes.media.values[palettes.kinds.values[kinds[i]][component]], field, model);
+      const Update update = update_of(
+          palettes.media.values[palettes.kinds.values[kinds[i]][component]], field, model);
       row[physics.gain_slot(field, c)] = update.gain;
-      if (physics.response[field] == Response::lossy) row[physics.decay_slot(field, c)] = update.decay;
+      if (physics.response[field] == Response::lossy)
+        row[physics.decay_slot(field, c)] = update.decay;
       for (size_t p = 0; p < update.poles.size(); ++p) {
-        double* const slots = row + physics.first_pole_slot() + 2 * physics.pole_order * (3 * p + c);
+        double* const slots =
+            row + physics.first_pole_slot() + 2 * physics.pole_order * (3 * p + c);
         const PoleSteps& pole = update.poles[p];
-        physics.pole_order == 1 ? std::ranges::copy(pole.first, slots).out : std::ranges::copy(pole.second, slots).out;
+        physics.pole_order == 1 ? std::ranges::copy(pole.first, slots).out
+                                : std::ranges::copy(pole.second, slots).out;
         // Rounded up, an undamped pole would grow.
-        if (physics.pole_order == 2 && lattice.precision == Precision::float32 && static_cast<float>(slots[2]) > slots[2])
+        if (physics.pole_order == 2 && lattice.precision == Precision::float32 &&
+            static_cast<float>(slots[2]) > slots[2])
           slots[2] = std::nextafter(static_cast<float>(slots[2]), 0.0F);
       }
     }

@@ -31,9 +31,9 @@ struct Drive {
   std::vector<Term> terms;
   std::function<std::unique_ptr<Signal>()> start;
   int run = 0;
-  bool is_hard = false;  // Its terms leave out the gain.
-  double delay = 0;  // Of the waveform that spectra are divided by.
-  double lingers = 0;  // How long after its waveform it still drives.
+  bool is_hard = false;       // Its terms leave out the gain.
+  double delay = 0;           // Of the waveform that spectra are divided by.
+  double lingers = 0;         // How long after its waveform it still drives.
   double incident_power = 0;  // Of a plane wave, per area, for an amplitude of 1.
 };
 
@@ -41,14 +41,19 @@ struct Drive {
 Drive plain_drive(const Waveform& waveform, double step);
 
 // Adds a current density, in A/m^2 or V/m^2, to a plain drive.
-void add_density(Drive& drive, int component, const Index3& at, std::complex<double> density, double step);
+void add_density(Drive& drive, int component, const Index3& at, std::complex<double> density,
+                 double step);
 
-Drive current_drive(const Current& current, const Waveform& waveform, const Blame& blame, const Grid& grid, const Raster& raster, double step);
+Drive current_drive(const Current& current, const Waveform& waveform, const Blame& blame,
+                    const Grid& grid, const Raster& raster, double step);
 
 // Adds the resistor, or the metal of a forced voltage.
-void add_load(const Voltage& voltage, const Blame& blame, const Grid& grid, Materials& materials, Raster& raster);
-Drive voltage_drive(const Voltage& voltage, const Waveform& waveform, const Blame& blame, const Grid& grid, double step);
+void add_load(const Voltage& voltage, const Blame& blame, const Grid& grid, Materials& materials,
+              Raster& raster);
+Drive voltage_drive(const Voltage& voltage, const Waveform& waveform, const Blame& blame,
+                    const Grid& grid, double step);
 
-Drive plane_wave_drive(const PlaneWave& wave, const Waveform& waveform, const Blame& blame, const Grid& grid, const Raster& raster, double step);
+Drive plane_wave_drive(const PlaneWave& wave, const Waveform& waveform, const Blame& blame,
+                       const Grid& grid, const Raster& raster, double step);
 
 }  // namespace undula::fdtd

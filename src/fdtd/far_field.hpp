@@ -12,14 +12,17 @@ class Radiation {
   Radiation(const Model& model, const Monitor& monitor, const Kernels& kernels);
 
   // One pair of a surface's taps, with E and H as [frequency][point].
-  void add(const WeightedTap& electric, int magnetic_component, const std::array<std::vector<Complex>, 2>& fields);
+  void add(const WeightedTap& electric, int magnetic_component,
+           const std::array<std::vector<Complex>, 2>& fields);
 
   // The last two are empty if the run has no port, or no plane wave.
-  void write(Output& output, std::span<const double> power, std::span<const double> accepted, std::span<const double> incident) const;
+  void write(Output& output, std::span<const double> power, std::span<const double> accepted,
+             std::span<const double> incident) const;
 
  private:
   // The integral of each field's values times exp(i k r . direction), for each direction.
-  std::array<std::vector<Complex>, 2> integrals(const Tap& tap, std::span<const Complex> values, double wave_number) const;
+  std::array<std::vector<Complex>, 2> integrals(const Tap& tap, std::span<const Complex> values,
+                                                double wave_number) const;
 
   struct Mirror {
     int axis;

@@ -17,14 +17,18 @@ int64_t stretch_for(const Lattice& lattice) {
 
 }  // namespace
 
-int64_t Feeder::bytes(const Lattice& lattice) { return stretch_for(lattice) * bytes_per_step(lattice); }
+int64_t Feeder::bytes(const Lattice& lattice) {
+  return stretch_for(lattice) * bytes_per_step(lattice);
+}
 
 Feeder::Feeder(const Batch& batch, const Kernels& kernels)
     : batch_(batch),
       kernels_(kernels),
       longest_(stretch_for(batch.lattice)),
-      drives_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.drives_per_step() * real_bytes(kernels.precision()))),
-      captures_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.captures_per_step() * real_bytes(kernels.precision()))),
+      drives_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.drives_per_step() *
+                                                  real_bytes(kernels.precision()))),
+      captures_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.captures_per_step() *
+                                                    real_bytes(kernels.precision()))),
       series_(batch.probes.size()) {
   for (const Drive* drive : batch.drives) {
     columns_ += signals_.emplace_back(drive->start())->columns();
@@ -45,7 +49,8 @@ Feeder::Feeder(const Batch& batch, const Kernels& kernels)
   starts.push_back(std::ssize(columns));
   targets_ = std::ssize(targets);
   const Device& device = kernels.device();
-  matrix_ = {buffer_of(device, targets), buffer_of(device, starts), buffer_of(device, columns), real_buffer(device, kernels.precision(), weights)};
+  matrix_ = {buffer_of(device, targets), buffer_of(device, starts), buffer_of(device, columns),
+             real_buffer(device, kernels.precision(), weights)};
   values_.emplace(device, longest_ * columns_ * real_bytes(kernels.precision()));
 }
 
@@ -62,8 +67,9 @@ SiteData Feeder::begin(int64_t step, int64_t steps) {
   }
   upload_reals(values_.value(), kernels_.precision(), values);
   kernels_[kDrive].launch(steps * ceil_div(targets_, kItemsPerGroup), steps * targets_,
-                          {drives_.pointer(), values_->pointer(), matrix_[0].pointer(), matrix_[1].pointer(), matrix_[2].pointer(),
-                           matrix_[3].pointer(), targets_, batch_.lattice.drives_per_step(), columns_});
+                          {drives_.pointer(), values_->pointer(), matrix_[0].pointer(),
+                           matrix_[1].pointer(), matrix_[2].pointer(), matrix_[3].pointer(),
+                           targets_, batch_.lattice.drives_per_step(), columns_});
   return {drives_.pointer(), captures_.pointer()};
 }
 
@@ -71,7 +77,8 @@ void Feeder::end(int64_t steps) {
   const int64_t each = batch_.lattice.captures_per_step();
   const int64_t apart = batch_.lattice.probes() * kSiteWidth;
   const bool is_complex = batch_.model.parts() == 2;
-  const std::vector<double> captures = download_reals(kernels_.device(), kernels_.precision(), captures_.pointer(), steps * each);
+  const std::vector<double> captures =
+      download_reals(kernels_.device(), kernels_.precision(), captures_.pointer(), steps * each);
   for (size_t p = 0; p < series_.size(); ++p) {
     for (int64_t n = 0; n < steps; ++n) {
       std::array<Complex, 6> sums{};
@@ -94,9 +101,11 @@ void Feeder::write_probes(Sink& sink, int64_t steps) const {
     for (const Field field : {kElectric, kMagnetic}) {
       const std::string name = field == kElectric ? "time" : "time_h";
       std::vector<double> times(steps);
-      for (int64_t n = 0; n < steps; ++n) times[n] = (static_cast<double>(n + 1) - 0.5 * field) * model.step;
+      for (int64_t n = 0; n < steps; ++n)
+        times[n] = (static_cast<double>(n + 1) - 0.5 * field) * model.step;
       output.coordinates(name, "s", times);
-      for (int c = 3 * field; c < 3 * field + 3; ++c) output.put(kComponentNames[c], unit_of(c), {name}, series_[p][c], model.parts() == 2);
+      for (int c = 3 * field; c < 3 * field + 3; ++c)
+        output.put(kComponentNames[c], unit_of(c), {name}, series_[p][c], model.parts() == 2);
     }
   }
 }

@@ -29,7 +29,8 @@ class Feeder {
   std::vector<Buffer> matrix_;
   Buffer drives_, captures_;
   std::optional<Buffer> values_;
-  std::vector<std::array<std::vector<double>, 6>> series_;  // For each probe; complex if the run is.
+  std::vector<std::array<std::vector<double>, 6>>
+      series_;  // For each probe; complex if the run is.
 };
 
 }  // namespace undula::fdtd

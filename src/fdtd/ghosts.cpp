@@ -14,13 +14,18 @@ Ghosts::Ghosts(const Batch& batch, const Kernels& kernels) : batch_(batch), kern
   if (std::ranges::none_of(batch.model.grid.axes, &Axis::is_periodic)) return;
   const Lattice& lattice = batch.lattice;
   const Index3 strides{1, 6 * lattice.pitch, lattice.plane_size()};
-  add(true, [&](int axis, int64_t i) { return strides[axis] * i; }, 6, lattice.pitch);
+  add(
+      true, [&](int axis, int64_t i) { return strides[axis] * i; }, 6, lattice.pitch);
   for (int store = 0; store < kStores; ++store) {
-    if (!lattice.zones(store).empty()) add(false, [&](int axis, int64_t i) { return lattice.map(store, axis, i); }, lattice.components(store), kChunk);
+    if (!lattice.zones(store).empty())
+      add(
+          false, [&](int axis, int64_t i) { return lattice.map(store, axis, i); },
+          lattice.components(store), kChunk);
   }
 }
 
-// One copy is for the ghosts within planes, and one for the ghost planes. Both read only real cells.
+// One copy is for the ghosts within planes, and one for the ghost planes. Both read only real
+// cells.
 void Ghosts::add(bool is_fields, const Offsets& offset, int components, int64_t component_stride) {
   const Grid& grid = batch_.model.grid;
   std::array<std::vector<Move>, 3> along;
@@ -46,14 +51,16 @@ void Ghosts::add(bool is_fields, const Offsets& offset, int components, int64_t 
     for (const Move& y : along[1]) {
       for (int64_t c = 0; c < components * component_stride; c += component_stride) {
         for (const Move& x : along[0]) {
-          if (ghost_planes || x.to != x.from || y.to != y.from) list({x.to + y.to + c, x.from + y.from + c, x.phase * y.phase});
+          if (ghost_planes || x.to != x.from || y.to != y.from)
+            list({x.to + y.to + c, x.from + y.from + c, x.phase * y.phase});
         }
       }
     }
     const int64_t inner = std::ssize(moves) / 2;
     if (inner == 0) continue;
     std::ranges::for_each(outer, list);
-    copies_.push_back({is_fields, inner, std::ssize(outer), buffer_of(kernels_.device(), moves), real_buffer(kernels_.device(), kernels_.precision(), phases)});
+    copies_.push_back({is_fields, inner, std::ssize(outer), buffer_of(kernels_.device(), moves),
+                       real_buffer(kernels_.device(), kernels_.precision(), phases)});
   }
 }
 
@@ -62,8 +69,10 @@ void Ghosts::renew(const State& state) const {
   for (const Copy& copy : copies_) {
     const int64_t stride = copy.is_fields ? state.copy_stride : batch_.lattice.memory_size;
     const int64_t rounds = copy.outer * batch_.runs;
-    kernels_[kWrap].launch(rounds * ceil_div(copy.inner, kItemsPerGroup), rounds * copy.inner,
-                           {copy.is_fields ? state.fields : state.memory, copy.moves.pointer(), copy.phases.pointer(), copy.inner, copy.outer, parts * stride, (parts - 1) * stride});
+    kernels_[kWrap].launch(
+        rounds * ceil_div(copy.inner, kItemsPerGroup), rounds * copy.inner,
+        {copy.is_fields ? state.fields : state.memory, copy.moves.pointer(), copy.phases.pointer(),
+         copy.inner, copy.outer, parts * stride, (parts - 1) * stride});
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace undula::fdtd {
 
-Axis::Axis(std::vector<double> all, std::array<Wall, 2> ends, std::array<int, 2> cells, double bloch)
+Axis::Axis(std::vector<double> all, std::array<Wall, 2> ends, std::array<int, 2> cells,
+           double bloch)
     : lines(std::move(all)), walls(ends), absorbers(cells), wave_number(bloch) {
   if (is_flat()) walls = {Wall::periodic, Wall::periodic};
   double shortest = is_flat() ? 1e-7 * std::max(1e-3, std::abs(lines[0])) : length();
@@ -30,7 +31,8 @@ double Axis::position(int64_t i, bool half) const {
 double Axis::span(int64_t i, bool half) const {
   if (is_flat()) return 1;
   if (is_periodic()) i = home(i).first;
-  return half ? position(i + 1, false) - position(i, false) : (position(i + 1, false) - position(i - 1, false)) / 2;
+  return half ? position(i + 1, false) - position(i, false)
+              : (position(i + 1, false) - position(i - 1, false)) / 2;
 }
 
 std::pair<int64_t, std::complex<double>> Axis::home(int64_t i) const {
@@ -47,8 +49,10 @@ bool Axis::is_free(int64_t i, bool half) const {
 }
 
 int64_t Axis::nearest_line(double place) const {
-  const int64_t after = std::min(std::ranges::lower_bound(lines, place) - lines.begin(), std::ssize(lines) - 1);
-  return after > 0 && place - lines[after - 1] < lines[after] - place - tolerance ? after - 1 : after;
+  const int64_t after =
+      std::min(std::ranges::lower_bound(lines, place) - lines.begin(), std::ssize(lines) - 1);
+  return after > 0 && place - lines[after - 1] < lines[after] - place - tolerance ? after - 1
+                                                                                  : after;
 }
 
 std::optional<int64_t> Axis::line_at(double place) const {
@@ -58,7 +62,8 @@ std::optional<int64_t> Axis::line_at(double place) const {
 
 std::array<Weighted, 2> Axis::stencil(double place, bool half) const {
   if (is_flat()) return {{{0, 1}, {0, 0}}};
-  int64_t i = std::clamp<int64_t>(std::ranges::upper_bound(lines, place) - lines.begin() - 1, 0, cells() - 1);
+  int64_t i = std::clamp<int64_t>(std::ranges::upper_bound(lines, place) - lines.begin() - 1, 0,
+                                  cells() - 1);
   if (half && place < position(i, true)) --i;
   const auto image = [&](int64_t k) {
     if (is_periodic() || !half || (0 <= k && k < cells())) return position(k, half);
@@ -181,9 +186,11 @@ Box Grid::clipped(const Box& box, const Blame& blame) const {
     double& low = inside.low[a];
     double& high = inside.high[a];
     blame.require(!std::isnan(low) && !std::isnan(high), "has a coordinate that is not a number");
-    blame.require(low <= axis.lines.back() + axis.tolerance && high >= axis.lines.front() - axis.tolerance,
-                  "at {} = {} lies outside the domain, which runs from {} to {}", kAxisNames[a],
-                  with_unit(low > axis.lines.back() ? low : high, "m"), with_unit(axis.lines.front(), "m"), with_unit(axis.lines.back(), "m"));
+    blame.require(
+        low <= axis.lines.back() + axis.tolerance && high >= axis.lines.front() - axis.tolerance,
+        "at {} = {} lies outside the domain, which runs from {} to {}", kAxisNames[a],
+        with_unit(low > axis.lines.back() ? low : high, "m"), with_unit(axis.lines.front(), "m"),
+        with_unit(axis.lines.back(), "m"));
     low = std::clamp(low, axis.lines.front(), axis.lines.back());
     high = std::clamp(high, axis.lines.front(), axis.lines.back());
     if (high - low <= axis.tolerance) high = low;

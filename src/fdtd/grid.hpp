@@ -10,7 +10,15 @@
 namespace undula::fdtd {
 
 // Whether a component lies halfway between the mesh lines of an axis.
-constexpr bool is_half(int component, int axis) { return (component % 3 == axis) == (component < 3); }
+constexpr bool is_half(int component, int axis) {
+  return (component % 3 == axis) == (component < 3);
+}
+
+// One of the four edges round a cell's face: its axis, and the cell that has it.
+inline std::pair<int, Index3> edge_of_face(int normal, Index3 at, int side) {
+  at[(normal + 2 - side / 2) % 3] += side % 2;
+  return {(normal + 1 + side / 2) % 3, at};
+}
 
 struct Weighted {
   int64_t index;
@@ -21,7 +29,8 @@ struct Weighted {
 class Axis {
  public:
   // With one line, nothing varies along it: it has one cell, a metre long.
-  Axis(std::vector<double> lines, std::array<Wall, 2> walls, std::array<int, 2> absorbers, double wave_number);
+  Axis(std::vector<double> lines, std::array<Wall, 2> walls, std::array<int, 2> absorbers,
+       double wave_number);
 
   std::vector<double> lines;
   std::array<Wall, 2> walls;
@@ -39,9 +48,15 @@ class Axis {
   double length() const { return lines.back() - lines.front(); }
 
   // Between the absorbers.
-  double inner_end(int side) const { return side == 0 ? lines[absorbers[0]] : lines[lines.size() - 1 - absorbers[1]]; }
-  bool contains(double place) const { return lines.front() - tolerance <= place && place <= lines.back() + tolerance; }
-  bool is_in_absorber(double place) const { return place < inner_end(0) - tolerance || place > inner_end(1) + tolerance; }
+  double inner_end(int side) const {
+    return side == 0 ? lines[absorbers[0]] : lines[lines.size() - 1 - absorbers[1]];
+  }
+  bool contains(double place) const {
+    return lines.front() - tolerance <= place && place <= lines.back() + tolerance;
+  }
+  bool is_in_absorber(double place) const {
+    return place < inner_end(0) - tolerance || place > inner_end(1) + tolerance;
+  }
 
   // These go on past the ends of a periodic axis.
   double position(int64_t i, bool half) const;
@@ -69,7 +84,9 @@ struct Grid {
   int rotation = 0;
 
   int lattice_axis(int axis) const { return (axis + 3 - rotation) % 3; }
-  int lattice_component(int component) const { return component / 3 * 3 + lattice_axis(component % 3); }
+  int lattice_component(int component) const {
+    return component / 3 * 3 + lattice_axis(component % 3);
+  }
   Index3 lattice_index(const Index3& at) const;
   Index3 lattice_size() const;
   // How far apart, in a list of the lattice's cells, neighbours along each axis are.
@@ -91,5 +108,9 @@ struct Grid {
 };
 
 Box ordered(Box box);
+inline Point middle_of(const Box& box) {
+  return {(box.low[0] + box.high[0]) / 2, (box.low[1] + box.high[1]) / 2,
+          (box.low[2] + box.high[2]) / 2};
+}
 
 }  // namespace undula::fdtd

@@ -13,13 +13,15 @@ runtime::SerialKernel serial_kernel(std::string_view name, Precision precision);
 // The portable kernels on one device, each compiled when it is first used.
 class Kernels {
  public:
-  Kernels(Device device, Precision precision, int threads) : device_(std::move(device)), precision_(precision), threads_(threads) {}
+  Kernels(Device device, Precision precision, int threads)
+      : device_(std::move(device)), precision_(precision), threads_(threads) {}
 
   const Device& device() const { return device_; }
   Precision precision() const { return precision_; }
 
   const runtime::PortableFunction& operator[](const runtime::PortableKernel& kernel) const {
-    return functions_.try_emplace(&kernel, kernel, serial_kernel, device_, precision_, threads_).first->second;
+    return functions_.try_emplace(&kernel, kernel, serial_kernel, device_, precision_, threads_)
+        .first->second;
   }
 
  private:

@@ -42,7 +42,7 @@ std::vector<Run> runs_of(const std::vector<char>& present) {
 // Long rows fill whole lines of a GPU's cache. Components a multiple of 1 KiB apart would share too
 // few sets of a CPU's.
 int64_t pitch_for(int64_t cells) {
-  const int64_t unit = cells < 300 || getenv("XP") ? kChunk : 2 * kChunk;
+  const int64_t unit = cells < 300 ? kChunk : 2 * kChunk;
   const int64_t pitch = round_up(cells + 1, unit);
   return pitch % 256 == 0 ? pitch + unit : pitch;
 }
@@ -85,7 +85,8 @@ void Lattice::assign_rows(std::span<const std::uint32_t> of_cells, int threads) 
         bricks[b].row = of_cells[cell_number({b * kBrick, y, z})];
       all().within({{0, y, z}, {1, y + kBrick, z + kBrick}}).for_each([&](const Index3& start) {
         const std::uint32_t* const from = &of_cells[cell_number(start)];
-        std::copy_n(from, size[0], reinterpret_cast<Row*>(packed_rows_.data()) + cell_number(start));
+        std::copy_n(from, size[0],
+                    reinterpret_cast<Row*>(packed_rows_.data()) + cell_number(start));
         for (int64_t x = 0; x < size[0]; ++x) {
           merge(bricks[x / kBrick], {from[x], from[x] >= first_site, dispersive[from[x]] != 0});
           if (dispersive[from[x]] != 0) own[0][x] = own[1][start[1]] = own[2][start[2]] = 1;
@@ -93,7 +94,8 @@ void Lattice::assign_rows(std::span<const std::uint32_t> of_cells, int threads) 
       });
     }
     const std::lock_guard lock(mutex);
-    for (int a = 0; a < 3; ++a) std::ranges::transform(own[a], with_poles[a], with_poles[a].begin(), std::bit_or());
+    for (int a = 0; a < 3; ++a)
+      std::ranges::transform(own[a], with_poles[a], with_poles[a].begin(), std::bit_or());
   };
   runtime::share_out(brick_counts_[1] * brick_counts_[2], threads, threads,
                      [&](int64_t first, int64_t last, int /*thread*/) {

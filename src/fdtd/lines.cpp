@@ -14,7 +14,8 @@ std::array<double, 2> squared_indices(const Model& model, int axis, int side) {
   double least = std::numeric_limits<double>::infinity();
   double sum = 0;
   samples.for_each([&](Index3 at) {
-    for (int a = 0; a < 3; ++a) at[a] = a == axis ? layer : (2 * at[a] + 1) * all.high[a] / (2 * samples.high[a]);
+    for (int a = 0; a < 3; ++a)
+      at[a] = a == axis ? layer : (2 * at[a] + 1) * all.high[a] / (2 * samples.high[a]);
     const Medium& electric = model.raster.medium(axis, at);
     const double square = electric.constant * model.raster.medium(3 + (axis + 1) % 3, at).constant;
     if (electric.open > 0) least = std::min(least, square);
@@ -34,18 +35,22 @@ struct Stretch {
 
 // By default it suits the thinnest medium on its wall, and is stronger than it need be in the rest.
 // Alpha lets slow and evanescent fields settle, and falls to zero at the back.
-Stretch stretch_at(const Model& model, double depth, double slope, const std::array<double, 2>& squares) {
+Stretch stretch_at(const Model& model, double depth, double slope,
+                   const std::array<double, 2>& squares) {
   const auto& given = model.scene.boundaries.profile;
   if (!given) {
     constexpr double kPower = 3;
     constexpr double kStrength = 0.6;
     constexpr double kShift = 0.1;  // Of the sources' highest frequency.
-    return {kStrength * (kPower + 1) * slope / std::sqrt(squares[0]) * std::pow(depth, kPower), 1, kShift * 2 * kPi * model.band.high * model.step * (1 - depth)};
+    return {kStrength * (kPower + 1) * slope / std::sqrt(squares[0]) * std::pow(depth, kPower), 1,
+            kShift * 2 * kPi * model.band.high * model.step * (1 - depth)};
   }
   const double unit = model.step / kVacuumPermittivity;
   const Grade& sigma = given->conductivity;
-  const double most = sigma.most > 0 ? sigma.most : 0.8 * (sigma.power + 1) * slope / std::sqrt(squares[1]) / unit;
-  return {unit * graded(sigma, most, depth), graded(given->kappa, given->kappa.most, depth), unit * graded(given->alpha, given->alpha.most, depth)};
+  const double most =
+      sigma.most > 0 ? sigma.most : 0.8 * (sigma.power + 1) * slope / std::sqrt(squares[1]) / unit;
+  return {unit * graded(sigma, most, depth), graded(given->kappa, given->kappa.most, depth),
+          unit * graded(given->alpha, given->alpha.most, depth)};
 }
 
 }  // namespace
@@ -59,12 +64,15 @@ void fill_lines(const Model& model, Lattice& lattice) {
       for (const Field field : {kElectric, kMagnetic}) {
         const bool half = field == kMagnetic;
         if (!axis.is_free(i, half)) continue;
-        const auto line = [&](int which) -> double& { return lattice.line(model.grid.lattice_axis(a), field, which, i + axis.ghosts); };
+        const auto line = [&](int which) -> double& {
+          return lattice.line(model.grid.lattice_axis(a), field, which, i + axis.ghosts);
+        };
         const double slope = line(kSlope) = kLightSpeed * model.step / axis.span(i, half);
         const double place = static_cast<double>(i) + (half ? 0.5 : 0);
         for (const int side : {0, 1}) {
           const double cells = axis.absorbers[side];
-          const double depth = cells - (side == 0 ? place : static_cast<double>(axis.cells()) - place);
+          const double depth =
+              cells - (side == 0 ? place : static_cast<double>(axis.cells()) - place);
           if (cells == 0 || depth <= 0) continue;
           // By the trapezoidal rule, with the part that acts at once in the slope.
           const auto [sigma, kappa, alpha] = stretch_at(model, depth / cells, slope, squares[side]);

@@ -21,8 +21,12 @@ struct Substance {
   std::vector<Pole> poles{};
   bool is_sheet = false;
 
-  const Point& constant(Field field) const { return field == kElectric ? permittivity : permeability; }
-  const Point& loss(Field field) const { return field == kElectric ? conductivity : magnetic_conductivity; }
+  const Point& constant(Field field) const {
+    return field == kElectric ? permittivity : permeability;
+  }
+  const Point& loss(Field field) const {
+    return field == kElectric ? conductivity : magnetic_conductivity;
+  }
   // The real part of the refractive index, in the slowest direction. Conductors count without
   // their conductivity, since nobody meshes their skin.
   double index(double frequency) const;

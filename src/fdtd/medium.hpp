@@ -36,7 +36,8 @@ struct Medium {
   void add_poles(int substance, double weight) {
     Part* lightest = parts.data();
     for (Part& part : parts) {
-      if (part.weight > 0 && part.substance == substance) return void(part.weight += static_cast<float>(weight));
+      if (part.weight > 0 && part.substance == substance)
+        return void(part.weight += static_cast<float>(weight));
       if (part.weight < lightest->weight) lightest = &part;
     }
     if (weight > lightest->weight) *lightest = {substance, static_cast<float>(weight)};
@@ -59,7 +60,9 @@ class Palette {
 
  private:
   struct Bytes {
-    static std::string_view of(const T& value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+    static std::string_view of(const T& value) {
+      return {reinterpret_cast<const char*>(&value), sizeof value};
+    }
     size_t operator()(const T& value) const { return std::hash<std::string_view>()(of(value)); }
     bool operator()(const T& a, const T& b) const { return of(a) == of(b); }
   };

@@ -35,7 +35,9 @@ class Model {
   int runs() const { return static_cast<int>(run_names.size()); }
   int parts() const { return grid.is_complex() ? 2 : 1; }
   const Drive& first_drive(int run) const;
-  bool is_in_run(const Monitor& monitor, int run) const { return !monitor.run || first_source_run + *monitor.run == run; }
+  bool is_in_run(const Monitor& monitor, int run) const {
+    return !monitor.run || first_source_run + *monitor.run == run;
+  }
   double cells_per_wavelength() const;
 
  private:
@@ -44,7 +46,6 @@ class Model {
   Drive drive_of(const Source& source) const;
   void add_drives();
   void choose_end();
-
 };
 
 }  // namespace undula::fdtd

@@ -20,16 +20,24 @@ class Output {
   Output(Sink& sink, std::string group, Precision precision = Precision::float64)
       : sink_(sink), group_(std::move(group)), precision_(precision) {}
   // Results of one run have a group of their own if there are more.
-  Output(Sink& sink, const Model& model, int run, const std::string& group, Precision precision = Precision::float64)
-      : Output(sink, model.runs() > 1 ? fmt::format("runs/{}/{}", model.run_names[run], group) : group, precision) {}
+  Output(Sink& sink, const Model& model, int run, const std::string& group,
+         Precision precision = Precision::float64)
+      : Output(sink,
+               model.runs() > 1 ? fmt::format("runs/{}/{}", model.run_names[run], group) : group,
+               precision) {}
 
   void coordinates(const std::string& name, const std::string& unit, std::vector<double> values);
   // Coordinates that were written before.
-  void declare(const std::string& name, size_t length) { lengths_[name] = static_cast<int64_t>(length); }
+  void declare(const std::string& name, size_t length) {
+    lengths_[name] = static_cast<int64_t>(length);
+  }
 
-  void put(const std::string& name, const std::string& unit, Axes axes, std::span<const double> values, bool is_complex = false) const;
-  void put(const std::string& name, const std::string& unit, Axes axes, std::span<const Complex> values) const {
-    put(name, unit, axes, {reinterpret_cast<const double*>(values.data()), 2 * values.size()}, true);
+  void put(const std::string& name, const std::string& unit, Axes axes,
+           std::span<const double> values, bool is_complex = false) const;
+  void put(const std::string& name, const std::string& unit, Axes axes,
+           std::span<const Complex> values) const {
+    put(name, unit, axes, {reinterpret_cast<const double*>(values.data()), 2 * values.size()},
+        true);
   }
 
  private:

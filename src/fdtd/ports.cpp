@@ -10,7 +10,9 @@ namespace {
 WeightedTap shaped(WeightedTap weighted, const std::function<double(const Point&)>& shape) {
   const auto& places = weighted.tap.places;
   size_t i = 0;
-  weighted.tap.points().for_each([&](const Index3& n) { weighted.weights[i++] *= shape({places[0][n[0]], places[1][n[1]], places[2][n[2]]}); });
+  weighted.tap.points().for_each([&](const Index3& n) {
+    weighted.weights[i++] *= shape({places[0][n[0]], places[1][n[1]], places[2][n[2]]});
+  });
   return weighted;
 }
 
@@ -23,7 +25,8 @@ WeightedTap times(const WeightedTap& weighted, double factor) {
 Band port_band(const Scene& scene) {
   const Blame blame(scene.ports.front().origin, "a port");
   blame.require(!scene.port_frequencies.empty(), "needs the scene's port frequencies");
-  for (const double frequency : scene.port_frequencies) blame.require_positive(frequency, "frequency");
+  for (const double frequency : scene.port_frequencies)
+    blame.require_positive(frequency, "frequency");
   const auto [low, high] = std::ranges::minmax(scene.port_frequencies);
   return {low, high};
 }
@@ -33,20 +36,29 @@ Waveform port_waveform(const Scene& scene) {
   const auto [low, high] = port_band(scene);
   const bool has_cutoff = std::ranges::count(scene.ports, Port::Kind::waveguide, &Port::kind) > 0;
   const double middle = (low + high) / 2;
-  return {.frequency = middle, .bandwidth = has_cutoff ? std::max(0.8 * (high - low), 0.1 * middle) : std::max(high - low, middle)};
+  return {.frequency = middle,
+          .bandwidth = has_cutoff ? std::max(0.8 * (high - low), 0.1 * middle)
+                                  : std::max(high - low, middle)};
 }
 
-PortOnGrid::PortOnGrid(const Port& port, size_t number, const Grid& grid, Materials& materials, Raster& raster)
-    : port(port), name(port.name.empty() ? fmt::format("port{}", number + 1) : port.name), grid_(grid), materials_(materials), blame_(port.origin, "port", name) {
+PortOnGrid::PortOnGrid(const Port& port, size_t number, const Grid& grid, Materials& materials,
+                       Raster& raster)
+    : port(port),
+      name(port.name.empty() ? fmt::format("port{}", number + 1) : port.name),
+      grid_(grid),
+      materials_(materials),
+      blame_(port.origin, "port", name) {
   blame_.require_axis(port.axis);
-  blame_.require(std::abs(port.sign) == 1 && std::abs(port.strip_sign) == 1, "needs signs of 1 or -1");
+  blame_.require(std::abs(port.sign) == 1 && std::abs(port.strip_sign) == 1,
+                 "needs signs of 1 or -1");
   blame_.require_positive(port.impedance, "impedance");
   lines_ = grid.snapped(grid.clipped(port.box, blame_));
   port.kind == Port::Kind::lumped ? lay_lumped(materials, raster) : lay_line(raster);
 }
 
 Drive PortOnGrid::drive(const Waveform& waveform, double step) const {
-  if (port.kind == Port::Kind::lumped) return voltage_drive(generator(), waveform, blame_, grid_, step);
+  if (port.kind == Port::Kind::lumped)
+    return voltage_drive(generator(), waveform, blame_, grid_, step);
   Drive drive = plain_drive(waveform, step);
   for (const Density& part : feed_) add_density(drive, part.component, part.at, part.value, step);
   return drive;
@@ -57,11 +69,13 @@ void PortOnGrid::lay_lumped(Materials& materials, Raster& raster) {
   add_load(generator(), blame_, grid_, materials, raster);
   Meter& voltage = meters.emplace_back();
   for (const Gap::Edge& edge : Gap(grid_, port.box, port.axis, blame_).edges) {
-    blame_.require(raster.medium(port.axis, edge.at).open == 1, "touches metal along its length; it should span the gap alone");
+    blame_.require(raster.medium(port.axis, edge.at).open == 1,
+                   "touches metal along its length; it should span the gap alone");
   }
   const Box box = cross_section(lines_);
   double across = 1;
-  for (int a = 0; a < 3; ++a) across *= a != port.axis && box.high[a] > box.low[a] ? box.high[a] - box.low[a] : 1;
+  for (int a = 0; a < 3; ++a)
+    across *= a != port.axis && box.high[a] > box.low[a] ? box.high[a] - box.low[a] : 1;
   voltage.push_back(times(quadrature(grid_, port.axis, box), -port.sign / across));
 }
 
@@ -80,12 +94,15 @@ void PortOnGrid::lay_line(const Raster& raster) {
   // The feed keeps a cell away from the absorber.
   lines_.low[port.axis] = std::max<int64_t>(lines_.low[port.axis], axis.absorbers[0] + 1);
   lines_.high[port.axis] = std::min(lines_.high[port.axis], axis.cells() - axis.absorbers[1] - 1);
-  blame_.require(lines_.extent(port.axis) > kPlanes, "spans {} cells along {} outside the absorber, and needs {} or more",
+  blame_.require(lines_.extent(port.axis) > kPlanes,
+                 "spans {} cells along {} outside the absorber, and needs {} or more",
                  lines_.extent(port.axis), kAxisNames[port.axis], kPlanes + 1);
   const int64_t front = port.sign > 0 ? lines_.high[port.axis] : lines_.low[port.axis];
-  for (int k = 0; k < kPlanes; ++k) planes[k] = port.sign * axis.lines[front - port.sign * (kPlanes - k)];
+  for (int k = 0; k < kPlanes; ++k)
+    planes[k] = port.sign * axis.lines[front - port.sign * (kPlanes - k)];
   const Box given = ordered(port.box);
-  reference = port.sign * port.reference.value_or((port.sign > 0 ? given.high : given.low)[port.axis]);
+  reference =
+      port.sign * port.reference.value_or((port.sign > 0 ? given.high : given.low)[port.axis]);
   blame_.require(std::isfinite(reference), "needs a finite reference plane");
   if (port.kind == Port::Kind::microstrip) return lay_microstrip(raster);
   port.kind == Port::Kind::coaxial ? lay_coaxial(raster) : lay_waveguide();
@@ -106,7 +123,8 @@ Meter PortOnGrid::loop_around(const Cells& nodes) const {
       if (grid_.axes[a].is_flat()) continue;
       Box edge = around;
       edge.low[a] = edge.high[a] = side == 0 ? around.low[a] : around.high[a];
-      loop.push_back(times(quadrature(grid_, 3 + (3 - port.axis - a), edge), port.sign * (k == 1 ? 1 : -1) * (side == 1 ? 1 : -1)));
+      loop.push_back(times(quadrature(grid_, 3 + (3 - port.axis - a), edge),
+                           port.sign * (k == 1 ? 1 : -1) * (side == 1 ? 1 : -1)));
     }
   }
   return loop;
@@ -124,29 +142,40 @@ void PortOnGrid::lay_microstrip(const Raster& raster) {
     at[port.axis] = lines_.low[port.axis];
     const Medium& medium = raster.medium(port.axis, at);
     const double width = grid_.axes[up].span(at[up], false);
-    return grid_.is_free(port.axis, at) && (medium.open == 0 || medium.loss * kVacuumImpedance * width > 10 ||
-           std::ranges::any_of(medium.parts, [&](const Medium::Part& part) { return part.weight * width > 0.1 && materials_[part.substance].is_sheet; }));
+    return grid_.is_free(port.axis, at) &&
+           (medium.open == 0 || medium.loss * kVacuumImpedance * width > 10 ||
+            std::ranges::any_of(medium.parts, [&](const Medium::Part& part) {
+              return part.weight * width > 0.1 && materials_[part.substance].is_sheet;
+            }));
   };
   Index3 middle = strip.low;
   middle[across] = (strip.low[across] + strip.high[across]) / 2;
-  blame_.require(conducts(middle), "finds no strip at {} = {}; draw it as an object that runs on into the absorber", kAxisNames[up], with_unit(grid_.axes[up].lines[level], "m"));
-  for (Index3 at = middle; at[up] += port.strip_sign, conducts(at);) (port.strip_sign > 0 ? strip.high : strip.low)[up] = at[up];
-  const Meter voltage{times(quadrature(grid_, up, cross_section(lines_.along(across, middle[across], middle[across]))), -port.strip_sign)};
+  blame_.require(conducts(middle),
+                 "finds no strip at {} = {}; draw it as an object that runs on into the absorber",
+                 kAxisNames[up], with_unit(grid_.axes[up].lines[level], "m"));
+  for (Index3 at = middle; at[up] += port.strip_sign, conducts(at);)
+    (port.strip_sign > 0 ? strip.high : strip.low)[up] = at[up];
+  const Meter voltage{times(
+      quadrature(grid_, up, cross_section(lines_.along(across, middle[across], middle[across]))),
+      -port.strip_sign)};
   const Box under = cross_section(lines_);
-  const double width = under.high[across] > under.low[across] ? under.high[across] - under.low[across] : 1;
-  repeat(voltage, loop_around(strip), {times(quadrature(grid_, up, under), 2 * port.strip_sign / (port.impedance * width))});
+  const double width =
+      under.high[across] > under.low[across] ? under.high[across] - under.low[across] : 1;
+  repeat(voltage, loop_around(strip),
+         {times(quadrature(grid_, up, under), 2 * port.strip_sign / (port.impedance * width))});
 }
 
 void PortOnGrid::lay_coaxial(const Raster& raster) {
   const int u = (port.axis + 1) % 3;
   const int v = (port.axis + 2) % 3;
   const Box given = ordered(port.box);
-  Point centre;
-  for (int a = 0; a < 3; ++a) centre[a] = (given.low[a] + given.high[a]) / 2;
+  const Point centre = middle_of(given);
   Index3 middle = grid_.snapped({centre, centre}).low;
   middle[port.axis] = lines_.low[port.axis];
   const auto is_metal = [&](const Index3& at) { return raster.medium(port.axis, at).open == 0; };
-  blame_.require(is_metal(middle), "finds no inner conductor in its middle; draw the cable as objects that run on into the absorber");
+  blame_.require(is_metal(middle),
+                 "finds no inner conductor in its middle; draw the cable as objects that run on "
+                 "into the absorber");
   Cells core{middle, middle};
   for (const int a : {u, v}) {
     for (Index3 at = middle; ++at[a] <= lines_.high[a] && is_metal(at);) core.high[a] = at[a];
@@ -160,7 +189,8 @@ void PortOnGrid::lay_coaxial(const Raster& raster) {
       Index3 beyond = corner;
       beyond[u] += i;
       beyond[v] += j;
-      blame_.require(!is_metal(beyond), "has too thin a dielectric for its cells; refine the mesh across it");
+      blame_.require(!is_metal(beyond),
+                     "has too thin a dielectric for its cells; refine the mesh across it");
     }
   }
   // Edges in metal add nothing, so the path may run from the middle to beyond the shield's face.
@@ -171,7 +201,9 @@ void PortOnGrid::lay_coaxial(const Raster& raster) {
   for (const int a : {u, v}) {
     feed.push_back(shaped(quadrature(grid_, a, cross_section(lines_)), [&](const Point& place) {
       const double square = std::pow(place[u] - centre[u], 2) + std::pow(place[v] - centre[v], 2);
-      return square == 0 || square > reach * reach ? 0 : -(place[a] - centre[a]) / (kPi * square * port.impedance);
+      return square == 0 || square > reach * reach
+                 ? 0
+                 : -(place[a] - centre[a]) / (kPi * square * port.impedance);
     }));
   }
   repeat({quadrature(grid_, u, cross_section(radius))}, loop_around(core), feed);
@@ -183,10 +215,13 @@ void PortOnGrid::lay_waveguide() {
   std::array sides{(port.axis + 1) % 3, (port.axis + 2) % 3};
   const auto width = [&](int a) { return box.high[a] - box.low[a]; };
   if (width(sides[1]) > width(sides[0])) std::swap(sides[0], sides[1]);
-  blame_.require(std::min(port.mode[0], port.mode[1]) >= 0 && std::max(port.mode[0], port.mode[1]) > 0, "has no mode TE{}{}", port.mode[0], port.mode[1]);
+  blame_.require(
+      std::min(port.mode[0], port.mode[1]) >= 0 && std::max(port.mode[0], port.mode[1]) > 0,
+      "has no mode TE{}{}", port.mode[0], port.mode[1]);
   std::array<double, 2> numbers{};
   for (int k = 0; k < 2; ++k) {
-    blame_.require(port.mode[k] == 0 || 2 * port.mode[k] <= lines_.extent(sides[k]), "has too few cells along {} for its mode", kAxisNames[sides[k]]);
+    blame_.require(port.mode[k] == 0 || 2 * port.mode[k] <= lines_.extent(sides[k]),
+                   "has too few cells along {} for its mode", kAxisNames[sides[k]]);
     numbers[k] = port.mode[k] == 0 ? 0 : port.mode[k] * kPi / width(sides[k]);
   }
   const auto field = [&](int k, const Point& place) {
@@ -195,7 +230,10 @@ void PortOnGrid::lay_waveguide() {
   };
   double square = 0;
   for (int k = 0; k < 2; ++k) {
-    for (const double part : shaped(quadrature(grid_, sides[k], box), [&](const Point& place) { return std::pow(field(k, place), 2); }).weights) square += part;
+    for (const double part : shaped(quadrature(grid_, sides[k], box), [&](const Point& place) {
+                               return std::pow(field(k, place), 2);
+                             }).weights)
+      square += part;
   }
   Meter voltage;
   Meter current;
@@ -204,7 +242,8 @@ void PortOnGrid::lay_waveguide() {
     if (numbers[1 - k] == 0) continue;
     const auto mode = [&](const Point& place) { return field(k, place) / std::sqrt(square); };
     voltage.push_back(shaped(quadrature(grid_, sides[k], box), mode));
-    current.push_back(times(shaped(quadrature(grid_, 3 + sides[1 - k], box), mode), sides[k] == (port.axis + 1) % 3 ? port.sign : -port.sign));
+    current.push_back(times(shaped(quadrature(grid_, 3 + sides[1 - k], box), mode),
+                            sides[k] == (port.axis + 1) % 3 ? port.sign : -port.sign));
     feed.push_back(times(voltage.back(), -2 / kVacuumImpedance));
   }
   repeat(voltage, current, feed);
@@ -226,10 +265,13 @@ void PortOnGrid::repeat(const Meter& voltage, const Meter& current, const Meter&
         const Axis& axis = grid_.axes[a];
         const bool half = is_half(tap.component, a);
         const double place = tap.places[a][n[a]];
-        at[a] = a == port.axis ? (port.sign > 0 ? lines_.low : lines_.high)[a] : half ? axis.stencil(place, true)[0].index : axis.nearest_line(place);
+        at[a] = a == port.axis ? (port.sign > 0 ? lines_.low : lines_.high)[a]
+                : half         ? axis.stencil(place, true)[0].index
+                               : axis.nearest_line(place);
         volume *= axis.span(at[a], half);
       }
-      if (const double weight = weights[i++]; weight != 0 && grid_.is_free(tap.component, at)) feed_.push_back({tap.component, at, weight / volume});
+      if (const double weight = weights[i++]; weight != 0 && grid_.is_free(tap.component, at))
+        feed_.push_back({tap.component, at, weight / volume});
     });
   }
 }

@@ -19,7 +19,8 @@ class PortOnGrid {
   static constexpr int kPlanes = 4;
 
   // Adds a lumped port's resistor.
-  PortOnGrid(const Port& port, size_t number, const Grid& grid, Materials& materials, Raster& raster);
+  PortOnGrid(const Port& port, size_t number, const Grid& grid, Materials& materials,
+             Raster& raster);
 
   // A lumped port is driven by 1 V behind its resistor.
   Drive drive(const Waveform& waveform, double step) const;

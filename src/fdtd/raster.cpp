@@ -1,10 +1,7 @@
 #include "fdtd/raster.hpp"
 
-
-
 #include "core/jobs.hpp"
 #include "fdtd/subpixel.hpp"
-
 
 namespace undula::fdtd {
 namespace {
@@ -26,28 +23,38 @@ void for_each_number(const Grid& grid, const Cells& cells, const Visit& visit) {
 // Halves a box until what is in it is simple.
 class Painter {
  public:
-  Painter(const Grid& grid, const Materials& materials, Subpixel subpixel, std::span<std::uint32_t> cells, Palettes& palettes)
-      : grid_(grid), materials_(materials), subpixel_(std::move(subpixel)), cells_(cells), palettes_(palettes) {}
+  Painter(const Grid& grid, const Materials& materials, Subpixel subpixel,
+          std::span<std::uint32_t> cells, Palettes& palettes)
+      : grid_(grid),
+        materials_(materials),
+        subpixel_(std::move(subpixel)),
+        cells_(cells),
+        palettes_(palettes) {}
 
   void paint(const Cells& cells, const Layers& around) {
     const Layers layers = around.within(subpixel_.reach(cells));
     if (layers.solids.empty()) {
-      const std::uint32_t kind = pure_kind({layers.ground, layers.ground, layers.ground, layers.ground, layers.ground, layers.ground});
+      const std::uint32_t kind = pure_kind({layers.ground, layers.ground, layers.ground,
+                                            layers.ground, layers.ground, layers.ground});
       return for_each_number(grid_, cells, [&](int64_t cell) { cells_[cell] = kind; });
     }
     int longest = 0;
     for (int a = 0; a < 3; ++a) {
       if (cells.extent(a) > cells.extent(longest)) longest = a;
-      if (cells.extent(a) == 1 || (layers.varies >> a & 1) != 0 || touches_walls(cells, a)) continue;
+      if (cells.extent(a) == 1 || (layers.varies >> a & 1) != 0 || touches_walls(cells, a))
+        continue;
       paint(cells.along(a, cells.low[a], cells.low[a] + 1), layers);
       const int64_t stride = grid_.strides()[a];
-      return for_each_number(grid_, cells.along(a, cells.low[a] + 1, cells.high[a]), [&](int64_t cell) { cells_[cell] = cells_[cell - stride]; });
+      return for_each_number(grid_, cells.along(a, cells.low[a] + 1, cells.high[a]),
+                             [&](int64_t cell) { cells_[cell] = cells_[cell - stride]; });
     }
     constexpr int64_t kSampledAtOnce = 4096;
-    if (cells.count() <= kSampledAtOnce && !layers.has_metal() && std::ranges::none_of(layers.solids, &Solid::is_smooth))
+    if (cells.count() <= kSampledAtOnce && !layers.has_metal() &&
+        std::ranges::none_of(layers.solids, &Solid::is_smooth))
       return sample(cells, layers);
     if (cells.count() == 1) {
-      cells_[grid_.cell_number(cells.low)] = palettes_.kind([&](int c) { return subpixel_.medium(layers, c, cells.low); });
+      cells_[grid_.cell_number(cells.low)] =
+          palettes_.kind([&](int c) { return subpixel_.medium(layers, c, cells.low); });
       return;
     }
     const int64_t middle = (cells.low[longest] + cells.high[longest]) / 2;
@@ -56,8 +63,10 @@ class Painter {
   }
 
   std::uint32_t pure_kind(const std::array<int, 6>& materials) {
-    auto& [known, kind] = recent_[(materials[0] + 5 * materials[1] + 11 * materials[2]) % recent_.size()];
-    if (known != materials) kind = palettes_.kind([&](int c) { return Medium::of(materials_, materials[c], c); });
+    auto& [known, kind] =
+        recent_[(materials[0] + 5 * materials[1] + 11 * materials[2]) % recent_.size()];
+    if (known != materials)
+      kind = palettes_.kind([&](int c) { return Medium::of(materials_, materials[c], c); });
     known = materials;
     return kind;
   }
@@ -66,13 +75,16 @@ class Painter {
 
  private:
   // The line at a magnetic wall has no cell after it.
-  bool touches_walls(const Cells& cells, int a) const { return cells.high[a] > grid_.axes[a].cells(); }
+  bool touches_walls(const Cells& cells, int a) const {
+    return cells.high[a] > grid_.axes[a].cells();
+  }
 
   void sample(const Cells& cells, const Layers& layers) {
     std::array<std::array<std::vector<double>, 2>, 3> places;
     for (int a = 0; a < 3; ++a) {
       for (int64_t i = cells.low[a]; i < cells.high[a]; ++i) {
-        for (const int half : {0, 1}) places[a][half].push_back(subpixel_.sample_place(a, i, half == 1));
+        for (const int half : {0, 1})
+          places[a][half].push_back(subpixel_.sample_place(a, i, half == 1));
       }
     }
     const Index3 strides = grid_.strides();
@@ -80,10 +92,14 @@ class Painter {
     cells.for_each([&](const Index3& at) {
       std::array<int, 6> materials{};
       for (int c = 0; c < 6; ++c) {
-        const auto place = [&](int a) { return places[a][is_half(c, a) ? 1 : 0][at[a] - cells.low[a]]; };
-        materials[c] = c < 3 || is_magnetic ? layers.material_at({place(0), place(1), place(2)}) : Materials::kVacuum;
+        const auto place = [&](int a) {
+          return places[a][is_half(c, a) ? 1 : 0][at[a] - cells.low[a]];
+        };
+        materials[c] = c < 3 || is_magnetic ? layers.material_at({place(0), place(1), place(2)})
+                                            : Materials::kVacuum;
       }
-      cells_[origin + at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]] = pure_kind(materials);
+      cells_[origin + at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]] =
+          pure_kind(materials);
     });
   }
 
@@ -112,11 +128,17 @@ void Raster::in_jobs(const std::function<void(const Cells&, Palettes&)>& job) {
   const Cells all = grid_.all();
   const auto side = [&](int a) { return a == grid_.rotation ? 512 : 32; };
   std::vector<Cells> parts;
-  Cells{{}, {ceil_div(all.high[0], side(0)), ceil_div(all.high[1], side(1)), ceil_div(all.high[2], side(2))}}.for_each([&](const Index3& at) {
-    parts.push_back(all.within({{at[0] * side(0), at[1] * side(1), at[2] * side(2)}, {(at[0] + 1) * side(0), (at[1] + 1) * side(1), (at[2] + 1) * side(2)}}));
-  });
+  Cells{{},
+        {ceil_div(all.high[0], side(0)), ceil_div(all.high[1], side(1)),
+         ceil_div(all.high[2], side(2))}}
+      .for_each([&](const Index3& at) {
+        parts.push_back(
+            all.within({{at[0] * side(0), at[1] * side(1), at[2] * side(2)},
+                        {(at[0] + 1) * side(0), (at[1] + 1) * side(1), (at[2] + 1) * side(2)}}));
+      });
   std::vector<Palettes> own(parts.size());
-  run_jobs(parts.size(), [&](size_t i) { job(parts[i], own[i]); }, threads_);
+  run_jobs(
+      parts.size(), [&](size_t i) { job(parts[i], own[i]); }, threads_);
   std::vector<std::vector<std::uint32_t>> merged(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     std::vector<std::uint32_t> media;
@@ -126,11 +148,15 @@ void Raster::in_jobs(const std::function<void(const Cells&, Palettes&)>& job) {
       merged[i].push_back(palettes.kinds.number(kind));
     }
   }
-  run_jobs(parts.size(), [&](size_t i) {
-    own[i] = {};
-    if (merged[i] == std::vector{0U}) return;
-    for_each_number(grid_, parts[i], [&](int64_t cell) { cells[cell] = merged[i][cells[cell]]; });
-  }, threads_);
+  run_jobs(
+      parts.size(),
+      [&](size_t i) {
+        own[i] = {};
+        if (merged[i] == std::vector{0U}) return;
+        for_each_number(grid_, parts[i],
+                        [&](int64_t cell) { cells[cell] = merged[i][cells[cell]]; });
+      },
+      threads_);
 }
 
 void Raster::paint(const std::vector<std::unique_ptr<Solid>>& solids, bool conformal) {
@@ -138,7 +164,8 @@ void Raster::paint(const std::vector<std::unique_ptr<Solid>>& solids, bool confo
   for (const auto& solid : solids) layers.solids.push_back(solid.get());
   bool is_magnetic = false;
   for (int m = 0; m < materials_.count(); ++m)
-    is_magnetic |= materials_[m].permeability != Point{1, 1, 1} || materials_[m].magnetic_conductivity != Point{};
+    is_magnetic |= materials_[m].permeability != Point{1, 1, 1} ||
+                   materials_[m].magnetic_conductivity != Point{};
   in_jobs([&](const Cells& part, Palettes& own) {
     Painter painter(grid_, materials_, {grid_, materials_, conformal, is_magnetic}, cells, own);
     painter.is_magnetic = is_magnetic;
@@ -147,11 +174,16 @@ void Raster::paint(const std::vector<std::unique_ptr<Solid>>& solids, bool confo
 }
 
 void Raster::paint(const EdgeMaterials& edges) {
-  const Index3 lines{std::ssize(grid_.axes[0].lines), std::ssize(grid_.axes[1].lines), std::ssize(grid_.axes[2].lines)};
+  const Index3 lines{std::ssize(grid_.axes[0].lines), std::ssize(grid_.axes[1].lines),
+                     std::ssize(grid_.axes[2].lines)};
   for (const auto& numbers : edges) {
-    require(std::ssize(numbers) == Cells{{}, lines}.count(), "the edge materials have {} entries for {} mesh lines", numbers.size(), fmt::join(lines, " x "));
+    require(std::ssize(numbers) == Cells{{}, lines}.count(),
+            "the edge materials have {} entries for {} mesh lines", numbers.size(),
+            fmt::join(lines, " x "));
     const auto [least, most] = std::ranges::minmax(numbers);
-    require(least >= -1 && most < materials_.count() - Materials::kFirstOwn, "the edge materials name material {}, which the scene lacks", least < -1 ? least : most);
+    require(least >= -1 && most < materials_.count() - Materials::kFirstOwn,
+            "the edge materials name material {}, which the scene lacks",
+            least < -1 ? least : most);
   }
   const Index3 strides = grid_.strides();
   const int64_t origin = grid_.cell_number({});
@@ -163,18 +195,21 @@ void Raster::paint(const EdgeMaterials& edges) {
         const int number = edges[c][(at[2] * lines[1] + at[1]) * lines[0] + at[0]];
         materials[c] = number < 0 ? Materials::kMetal : number + Materials::kFirstOwn;
       }
-      cells[origin + at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]] = painter.pure_kind(materials);
+      cells[origin + at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2]] =
+          painter.pure_kind(materials);
     });
   });
 }
 
 Index3 Raster::home(Index3 at) const {
-  for (int a = 0; a < 3; ++a) at[a] = std::clamp<int64_t>(grid_.axes[a].home(at[a]).first, 0, grid_.axes[a].indices() - 1);
+  for (int a = 0; a < 3; ++a)
+    at[a] = std::clamp<int64_t>(grid_.axes[a].home(at[a]).first, 0, grid_.axes[a].indices() - 1);
   return at;
 }
 
 const Medium& Raster::medium(int component, const Index3& at) const {
-  return palettes.media.values[palettes.kinds.values[cells[grid_.cell_number(home(at))]][component]];
+  return palettes.media
+      .values[palettes.kinds.values[cells[grid_.cell_number(home(at))]][component]];
 }
 
 void Raster::change(int component, const Index3& at, const std::function<void(Medium&)>& how) {
@@ -194,7 +229,8 @@ void Raster::fill_ghosts() {
     for (int64_t g = 0; g < axis.ghosts; ++g) {
       for (const int64_t i : {-1 - g, axis.cells() + g}) {
         const int64_t shift = (axis.home(i).first - i) * grid_.strides()[a];
-        for_each_number(grid_, filled.along(a, i, i + 1), [&](int64_t cell) { cells[cell] = cells[cell + shift]; });
+        for_each_number(grid_, filled.along(a, i, i + 1),
+                        [&](int64_t cell) { cells[cell] = cells[cell + shift]; });
       }
     }
     filled = filled.along(a, -axis.ghosts, axis.indices() + axis.ghosts);

@@ -8,9 +8,15 @@
 
 namespace undula::fdtd {
 
-Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& kernels, int64_t longest_stretch)
-    : batch_(batch), model_(batch.model), kernels_(kernels), period_(requests.period), bytes_(real_bytes(kernels.precision())),
-      sums_(model_.grid, batch.lattice), meters_(model_.grid, batch.lattice) {
+Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& kernels,
+                   int64_t longest_stretch)
+    : batch_(batch),
+      model_(batch.model),
+      kernels_(kernels),
+      period_(requests.period),
+      bytes_(real_bytes(kernels.precision())),
+      sums_(model_.grid, batch.lattice),
+      meters_(model_.grid, batch.lattice) {
   int64_t largest_film = 0;
   for (const Request& request : requests.all) {
     const int64_t first = std::ssize(phasors_);
@@ -20,11 +26,13 @@ Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& 
     }
     for (int run = batch.first_run; run < batch.end_run(); ++run) {
       if (!model_.is_in_run(*request.monitor, run)) continue;
-      count > 0 ? transforms_.push_back({&request, run, {}}) : films_.push_back({&request, run, {model_.grid, batch.lattice}});
+      count > 0 ? transforms_.push_back({&request, run, {}})
+                : films_.push_back({&request, run, {model_.grid, batch.lattice}});
       for (const WeightedTap& one : request.taps) {
         for (int part = 0; part < model_.parts(); ++part) {
           const int copy = batch.copy(run, part);
-          count > 0 ? transforms_.back().starts.push_back(sums_.add_sums(one.tap, copy, first + one.tap.component / 3 * count, count))
+          count > 0 ? transforms_.back().starts.push_back(sums_.add_sums(
+                          one.tap, copy, first + one.tap.component / 3 * count, count))
                     : void(films_.back().taps.add(one.tap, copy));
         }
       }
@@ -35,7 +43,8 @@ Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& 
       for (const Meter& meter : port.meters) {
         for (const WeightedTap& one : meter) {
           for (int part = 0; part < model_.parts(); ++part)
-            readings_.push_back({&one, meters_.add(one.tap, batch.copy(run, part)), series_.size(), batch.unit(one.tap.component) * Complex(1 - part, part)});
+            readings_.push_back({&one, meters_.add(one.tap, batch.copy(run, part)), series_.size(),
+                                 batch.unit(one.tap.component) * Complex(1 - part, part)});
         }
         series_.emplace_back();
       }
@@ -70,7 +79,8 @@ void Recorder::begin(int64_t step, int64_t steps) {
   std::vector<double> numbers;
   for (int64_t n = (step / period_ + 1) * period_; n <= step + steps; n += period_) {
     for (const auto& [frequency, field] : phasors_) {
-      const Complex phasor = std::polar(1.0, -2 * kPi * frequency * (static_cast<double>(n) - 0.5 * field) * model_.step);
+      const Complex phasor = std::polar(
+          1.0, -2 * kPi * frequency * (static_cast<double>(n) - 0.5 * field) * model_.step);
       numbers.insert(numbers.end(), {phasor.real(), phasor.imag()});
     }
   }
@@ -79,7 +89,9 @@ void Recorder::begin(int64_t step, int64_t steps) {
 
 void Recorder::visit(const State& state, int64_t step, Sink& sink) {
   if (period_ > 0 && step > 0 && step % period_ == 0) {
-    sums_.accumulate(state, phasor_buffer_->pointer() + samples_ * std::ssize(phasors_) * 2 * bytes_, sum_buffer_->pointer());
+    sums_.accumulate(state,
+                     phasor_buffer_->pointer() + samples_ * std::ssize(phasors_) * 2 * bytes_,
+                     sum_buffer_->pointer());
     meters_.gather(state, meter_buffer_->pointer() + samples_ * meters_.size() * bytes_);
     ++samples_;
   }
@@ -89,12 +101,16 @@ void Recorder::visit(const State& state, int64_t step, Sink& sink) {
 }
 
 void Recorder::end() {
-  const auto numbers = download_reals(kernels_.device(), kernels_.precision(), meter_buffer_->pointer(), samples_ * meters_.size());
+  const auto numbers = download_reals(kernels_.device(), kernels_.precision(),
+                                      meter_buffer_->pointer(), samples_ * meters_.size());
   for (int64_t sample = 0; sample < samples_; ++sample) {
     for (std::vector<Complex>& series : series_) series.emplace_back();
     for (const Reading& reading : readings_) {
       const std::vector<double>& weights = reading.tap->weights;
-      series_[reading.series].back() += reading.factor * std::inner_product(weights.begin(), weights.end(), numbers.begin() + sample * meters_.size() + reading.start, 0.0);
+      series_[reading.series].back() +=
+          reading.factor *
+          std::inner_product(weights.begin(), weights.end(),
+                             numbers.begin() + sample * meters_.size() + reading.start, 0.0);
     }
   }
 }
@@ -106,14 +122,18 @@ void Recorder::shoot(const Film& film, const State& state, int64_t step, Sink& s
   for (int a = 0; a < 3; ++a) {
     const std::vector<double>& places = request.taps[0].tap.places[a];
     const std::string name(1, kAxisNames[a]);
-    request.steps.empty() || step <= request.steps[0] ? output.coordinates(name, "m", places) : output.declare(name, places.size());
+    request.steps.empty() || step <= request.steps[0] ? output.coordinates(name, "m", places)
+                                                      : output.declare(name, places.size());
   }
   film.taps.gather(state, film_buffer_->pointer());
   const int parts = model_.parts();
   const int64_t points = request.taps[0].tap.points().count();
   for (size_t i = 0; i < request.taps.size(); ++i) {
     const int c = request.taps[i].tap.component;
-    auto values = download_reals(kernels_.device(), kernels_.precision(), film_buffer_->pointer() + static_cast<int64_t>(i) * parts * points * bytes_, parts * points);
+    auto values =
+        download_reals(kernels_.device(), kernels_.precision(),
+                       film_buffer_->pointer() + static_cast<int64_t>(i) * parts * points * bytes_,
+                       parts * points);
     for (double& value : values) value *= batch_.unit(c);
     if (parts == 2) {
       const std::vector<double> apart = values;
@@ -124,31 +144,39 @@ void Recorder::shoot(const Film& film, const State& state, int64_t step, Sink& s
 }
 
 // What turns a Fourier integral into a result.
-std::vector<Complex> Recorder::normalizers(int run, int64_t steps, std::span<const double> frequencies) const {
+std::vector<Complex> Recorder::normalizers(int run, int64_t steps,
+                                           std::span<const double> frequencies) const {
   const Drive& drive = model_.first_drive(run);
   std::vector<Complex> factors = spectrum_of(drive.waveform, model_.step, steps, frequencies);
   for (size_t f = 0; f < factors.size(); ++f)
-    factors[f] = model_.scene.timing.normalize ? std::polar(1.0, 2 * kPi * frequencies[f] * drive.delay) / factors[f] : 1;
+    factors[f] = model_.scene.timing.normalize
+                     ? std::polar(1.0, 2 * kPi * frequencies[f] * drive.delay) / factors[f]
+                     : 1;
   return factors;
 }
 
-std::vector<Complex> Recorder::spectra(const Transform& transform, size_t tap, std::span<const Complex> factors) const {
+std::vector<Complex> Recorder::spectra(const Transform& transform, size_t tap,
+                                       std::span<const Complex> factors) const {
   const Tap& own = transform.request->taps[tap].tap;
   const int64_t points = own.points().count();
   const double unit = batch_.unit(own.component) * static_cast<double>(period_) * model_.step;
   std::vector<Complex> values(points * factors.size());
   for (int part = 0; part < model_.parts(); ++part) {
-    const DevicePointer start = sum_buffer_->pointer() + transform.starts[tap * model_.parts() + part] * bytes_;
-    const auto sums = download_reals(kernels_.device(), kernels_.precision(), start, 2 * std::ssize(values));
+    const DevicePointer start =
+        sum_buffer_->pointer() + transform.starts[tap * model_.parts() + part] * bytes_;
+    const auto sums =
+        download_reals(kernels_.device(), kernels_.precision(), start, 2 * std::ssize(values));
     for (size_t f = 0; f < factors.size(); ++f) {
       const Complex factor = unit * factors[f] * Complex(1 - part, part);
-      for (size_t i = f * points; i < (f + 1) * points; ++i) values[i] += factor * Complex(sums[2 * i], sums[2 * i + 1]);
+      for (size_t i = f * points; i < (f + 1) * points; ++i)
+        values[i] += factor * Complex(sums[2 * i], sums[2 * i + 1]);
     }
   }
   return values;
 }
 
-PortSpectra Recorder::port_spectra(int run, int64_t steps, std::span<const double> frequencies) const {
+PortSpectra Recorder::port_spectra(int run, int64_t steps,
+                                   std::span<const double> frequencies) const {
   const std::vector<Complex> factors = normalizers(run, steps, frequencies);
   const double interval = static_cast<double>(period_) * model_.step;
   PortSpectra all;
@@ -159,15 +187,20 @@ PortSpectra Recorder::port_spectra(int run, int64_t steps, std::span<const doubl
     for (const Meter& meter : port.meters) {
       const double start = interval - (meter[0].tap.component < 3 ? 0 : model_.step / 2);
       auto& spectrum = own.emplace_back();
-      for (size_t f = 0; f < frequencies.size(); ++f) spectrum.push_back(factors[f] * fourier_sum(*series, start, interval, frequencies[f]));
+      for (size_t f = 0; f < frequencies.size(); ++f)
+        spectrum.push_back(factors[f] * fourier_sum(*series, start, interval, frequencies[f]));
       ++series;
     }
     const bool is_driven = port.port.excited && std::cmp_equal(driven++, run);
     if (port.port.kind != Port::Kind::lumped) continue;
     // The resistor sees the mean of the voltages before and after a step.
-    auto current = is_driven ? spectrum_of(model_.first_drive(run).waveform, model_.step, steps, frequencies) : std::vector<Complex>(frequencies.size());
+    auto current =
+        is_driven ? spectrum_of(model_.first_drive(run).waveform, model_.step, steps, frequencies)
+                  : std::vector<Complex>(frequencies.size());
     for (size_t f = 0; f < frequencies.size(); ++f)
-      current[f] = (current[f] * factors[f] - own[0][f] * std::cos(kPi * frequencies[f] * model_.step)) / port.port.impedance;
+      current[f] =
+          (current[f] * factors[f] - own[0][f] * std::cos(kPi * frequencies[f] * model_.step)) /
+          port.port.impedance;
     own.push_back(std::move(current));
   }
   return all;
@@ -179,15 +212,22 @@ void Recorder::write(const Transform& transform, int64_t steps, Sink& sink) cons
   const std::vector<Complex> factors = normalizers(transform.run, steps, request.frequencies);
   const bool has_fields = std::holds_alternative<Spectra>(monitor.kind);
   const auto* far = std::get_if<FarField>(&monitor.kind);
-  Output output(sink, model_, transform.run, (has_fields ? "spectra/" : far != nullptr ? "far_fields/" : "flux/") + monitor.name,
-                has_fields && model_.scene.timing.normalize ? kernels_.precision() : Precision::float64);
+  Output output(
+      sink, model_, transform.run,
+      (has_fields       ? "spectra/"
+       : far != nullptr ? "far_fields/"
+                        : "flux/") +
+          monitor.name,
+      has_fields && model_.scene.timing.normalize ? kernels_.precision() : Precision::float64);
   output.coordinates("frequency", "Hz", request.frequencies);
   const std::string per = model_.scene.timing.normalize ? "" : "/Hz";
   if (has_fields) {
-    for (int a = 0; a < 3; ++a) output.coordinates(std::string(1, kAxisNames[a]), "m", request.taps[0].tap.places[a]);
+    for (int a = 0; a < 3; ++a)
+      output.coordinates(std::string(1, kAxisNames[a]), "m", request.taps[0].tap.places[a]);
     for (size_t i = 0; i < request.taps.size(); ++i) {
       const int c = request.taps[i].tap.component;
-      output.put(kComponentNames[c], unit_of(c) + per, {"frequency", "z", "y", "x"}, spectra(transform, i, factors));
+      output.put(kComponentNames[c], unit_of(c) + per, {"frequency", "z", "y", "x"},
+                 spectra(transform, i, factors));
     }
     return;
   }
@@ -198,24 +238,29 @@ void Recorder::write(const Transform& transform, int64_t steps, Sink& sink) cons
     const std::array fields{spectra(transform, i, factors), spectra(transform, i + 1, factors)};
     const std::vector<double>& weights = request.taps[i].weights;
     for (size_t k = 0; k < fields[0].size(); ++k)
-      power[k / weights.size()] += weights[k % weights.size()] * (fields[0][k] * std::conj(fields[1][k])).real() / 2;
+      power[k / weights.size()] +=
+          weights[k % weights.size()] * (fields[0][k] * std::conj(fields[1][k])).real() / 2;
     if (radiation) radiation->add(request.taps[i], request.taps[i + 1].tap.component, fields);
   }
   output.put("power", per.empty() ? "W" : "W/Hz^2", {"frequency"}, power);
   if (!radiation) return;
   std::vector<double> accepted;
   if (transform.run < model_.first_source_run)
-    accepted = accepted_power(model_, transform.run, port_spectra(transform.run, steps, request.frequencies));
+    accepted = accepted_power(model_, transform.run,
+                              port_spectra(transform.run, steps, request.frequencies));
   std::vector<double> incident;
   const Drive& drive = model_.first_drive(transform.run);
   const auto own = spectrum_of(drive.waveform, model_.step, steps, request.frequencies);
-  for (size_t f = 0; f < own.size() && drive.incident_power > 0; ++f) incident.push_back(drive.incident_power * std::norm(own[f] * factors[f]));
+  for (size_t f = 0; f < own.size() && drive.incident_power > 0; ++f)
+    incident.push_back(drive.incident_power * std::norm(own[f] * factors[f]));
   radiation->write(output, power, accepted, incident);
 }
 
-void Recorder::finish(const State& state, int64_t steps, Sink& sink, std::vector<PortSpectra>& ports) {
+void Recorder::finish(const State& state, int64_t steps, Sink& sink,
+                      std::vector<PortSpectra>& ports) {
   for (const Film& film : films_) {
-    if (film.request->steps.empty() || steps < film.request->steps[0]) shoot(film, state, steps, sink);
+    if (film.request->steps.empty() || steps < film.request->steps[0])
+      shoot(film, state, steps, sink);
   }
   for (const Transform& transform : transforms_) write(transform, steps, sink);
   for (int run = batch_.first_run; run < batch_.end_run() && !model_.ports.empty(); ++run)

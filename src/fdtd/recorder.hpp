@@ -11,7 +11,8 @@ namespace undula::fdtd {
 // What is read from the fields between passes: running transforms, ports' meters and snapshots.
 class Recorder {
  public:
-  Recorder(const Batch& batch, const Requests& requests, const Kernels& kernels, int64_t longest_stretch);
+  Recorder(const Batch& batch, const Requests& requests, const Kernels& kernels,
+           int64_t longest_stretch);
 
   // The first step after this one at which it wants the fields.
   int64_t next_after(int64_t step) const;
@@ -43,8 +44,10 @@ class Recorder {
   };
 
   void shoot(const Film& film, const State& state, int64_t step, Sink& sink) const;
-  std::vector<Complex> normalizers(int run, int64_t steps, std::span<const double> frequencies) const;
-  std::vector<Complex> spectra(const Transform& transform, size_t tap, std::span<const Complex> factors) const;
+  std::vector<Complex> normalizers(int run, int64_t steps,
+                                   std::span<const double> frequencies) const;
+  std::vector<Complex> spectra(const Transform& transform, size_t tap,
+                               std::span<const Complex> factors) const;
   PortSpectra port_spectra(int run, int64_t steps, std::span<const double> frequencies) const;
   void write(const Transform& transform, int64_t steps, Sink& sink) const;
 

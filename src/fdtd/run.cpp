@@ -9,19 +9,28 @@
 namespace undula::fdtd {
 namespace {
 
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 int threads_of(const Options& options) {
-  require(options.threads >= 0 && options.steps_per_pass >= 0 && options.memory_bytes >= 0, "threads, steps for each pass and memory cannot be negative");
+  require(options.threads >= 0 && options.steps_per_pass >= 0 && options.memory_bytes >= 0,
+          "threads, steps for each pass and memory cannot be negative");
   return options.threads > 0 ? options.threads : runtime::default_threads();
 }
 
 Outline outline_of(const Batch& batch, const Requests& requests) {
   const Model& model = batch.model;
   const auto [least, second] = device_bytes(batch, requests);
-  Outline outline{.time_step = model.step, .steps = model.steps, .ends_by_decay = model.decay > 0, .runs = model.runs(),
-                  .least_bytes = least, .best_bytes = least + second, .frequency = model.band.high,
-                  .cells_per_wavelength = model.cells_per_wavelength(), .warnings = model.warnings};
+  Outline outline{.time_step = model.step,
+                  .steps = model.steps,
+                  .ends_by_decay = model.decay > 0,
+                  .runs = model.runs(),
+                  .least_bytes = least,
+                  .best_bytes = least + second,
+                  .frequency = model.band.high,
+                  .cells_per_wavelength = model.cells_per_wavelength(),
+                  .warnings = model.warnings};
   for (int a = 0; a < 3; ++a) {
     const Axis& axis = model.grid.axes[a];
     outline.cells[a] = axis.cells();
@@ -35,11 +44,16 @@ Outline outline_of(const Batch& batch, const Requests& requests) {
 }
 
 // Runs that are too small to fill the device share it.
-int runs_per_batch(const Model& model, const Requests& requests, const Device& device, int64_t memory_bytes) {
+int runs_per_batch(const Model& model, const Requests& requests, const Device& device,
+                   int64_t memory_bytes) {
   const int64_t cells = std::ssize(model.raster.cells) * model.parts();
-  const int64_t wanted = device.info().backend == Backend::cpu ? (cells < 1 << 18 ? model.threads : 1) : (int64_t{device.info().units} << 17) / cells;
-  const int64_t generous_bytes = (64 * cells + requests.numbers_per_copy * model.parts()) * real_bytes(model.scene.precision);
-  const int64_t most = std::clamp<int64_t>(std::min(wanted, memory_bytes / generous_bytes), 1, 1024);
+  const int64_t wanted = device.info().backend == Backend::cpu
+                             ? (cells < 1 << 18 ? model.threads : 1)
+                             : (int64_t{device.info().units} << 17) / cells;
+  const int64_t generous_bytes =
+      (64 * cells + requests.numbers_per_copy * model.parts()) * real_bytes(model.scene.precision);
+  const int64_t most =
+      std::clamp<int64_t>(std::min(wanted, memory_bytes / generous_bytes), 1, 1024);
   return static_cast<int>(ceil_div(model.runs(), ceil_div(model.runs(), most)));
 }
 
@@ -57,7 +71,8 @@ class Runner {
 
   Report run(const StepperMaker& make) {
     if (checkpoint_.saved) keep(*checkpoint_.saved);
-    for (bool is_first = true; first_run_ < model_.runs(); first_run_ += batch_runs_, is_first = false) {
+    for (bool is_first = true; first_run_ < model_.runs();
+         first_run_ += batch_runs_, is_first = false) {
       const Batch batch(model_, first_run_, std::min(batch_runs_, model_.runs() - first_run_));
       if (is_first) {
         report_.outline = outline_of(batch, requests_);
@@ -70,9 +85,12 @@ class Runner {
       report_.is_complete = step(batch, simulation);
       if (!report_.is_complete) return report_;
       const Timing& timing = model_.scene.timing;
-      if (model_.decay > 0 && !simulation.has_decayed() && timing.steps == 0 && timing.duration == 0) {
-        report_.outline.warnings.push_back(fmt::format("after {} steps the energy had fallen by only {:.0f} dB of {:.0f}; set a duration to run longer",
-                                                       simulation.step(), simulation.energy().decay(), model_.decay));
+      if (model_.decay > 0 && !simulation.has_decayed() && timing.steps == 0 &&
+          timing.duration == 0) {
+        report_.outline.warnings.push_back(
+            fmt::format("after {} steps the energy had fallen by only {:.0f} dB of {:.0f}; set a "
+                        "duration to run longer",
+                        simulation.step(), simulation.energy().decay(), model_.decay));
       }
       if (batch.end_run() == model_.runs()) checkpoint_.close();
       simulation.finish(checkpoint_, ports_);
@@ -84,7 +102,8 @@ class Runner {
  private:
   static Options with_memory(Options options, const Device& device) {
     const int64_t usable = device.info().memory_bytes / 16 * 15;
-    options.memory_bytes = options.memory_bytes > 0 ? std::min(options.memory_bytes, usable) : usable;
+    options.memory_bytes =
+        options.memory_bytes > 0 ? std::min(options.memory_bytes, usable) : usable;
     return options;
   }
 
@@ -102,7 +121,8 @@ class Runner {
       report_.stepping_seconds += seconds;
       report_.cell_steps += made * per_step;
       stretch = static_cast<int64_t>(std::clamp(kStretchSeconds * made / seconds, 1.0, 1e6));
-      const bool goes_on = !options_.progress || options_.progress(progress(batch, simulation, per_step));
+      const bool goes_on =
+          !options_.progress || options_.progress(progress(batch, simulation, per_step));
       if (!goes_on || now() - saved_ >= options_.checkpoint_seconds) {
         checkpoint_.save([&](Archive& archive) {
           keep(archive);
@@ -121,7 +141,13 @@ class Runner {
     if (model_.decay > 0) left = std::min(left, simulation.energy().steps_until(model_.decay));
     left += (step + left) * (model_.runs() - batch.end_run()) / batch.runs;
     const double rate = report_.cell_steps / report_.stepping_seconds;
-    return {simulation.step(), model_.steps, batch.first_run, model_.runs(), rate, left * per_step / rate, simulation.energy().decay()};
+    return {simulation.step(),
+            model_.steps,
+            batch.first_run,
+            model_.runs(),
+            rate,
+            left * per_step / rate,
+            simulation.energy().decay()};
   }
 
   void keep(Archive& archive) {
@@ -152,14 +178,18 @@ class Runner {
 }  // namespace
 
 Outline outline(const Scene& scene, Sink& sink, const Options& options) {
-  Model model(scene, threads_of(options), options.memory_bytes > 0 ? options.memory_bytes : std::numeric_limits<int64_t>::max(), "the device");
+  Model model(scene, threads_of(options),
+              options.memory_bytes > 0 ? options.memory_bytes : std::numeric_limits<int64_t>::max(),
+              "the device");
   const Requests requests(model);
   write_geometry(model, sink);
   return outline_of(Batch(model, 0, 1), requests);
 }
 
-Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const Device& device, const Options& options) {
-  if (scene.precision == Precision::float64 && !device.info().has_float64) fail(ErrorKind::device, "{} has no float64", device.info().id);
+Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const Device& device,
+                const Options& options) {
+  if (scene.precision == Precision::float64 && !device.info().has_float64)
+    fail(ErrorKind::device, "{} has no float64", device.info().id);
   return Runner(scene, sink, device, options).run(make);
 }
 

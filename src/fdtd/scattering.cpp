@@ -35,7 +35,8 @@ Guide line_of(const PortOnGrid& port, size_t p, const std::vector<PortSpectra>& 
       products[0] -= std::conj(current(k)) * (voltage(k + 1) - voltage(k)) / (z[k + 1] - z[k]);
       squares[0] += std::norm(current(k));
       if (k == 0) continue;
-      products[1] -= std::conj(voltage(k)) * (current(k) - current(k - 1)) * 2.0 / (z[k + 1] - z[k - 1]);
+      products[1] -=
+          std::conj(voltage(k)) * (current(k) - current(k - 1)) * 2.0 / (z[k + 1] - z[k - 1]);
       squares[1] += std::norm(voltage(k));
     }
   }
@@ -49,11 +50,13 @@ Guide line_of(const PortOnGrid& port, size_t p, const std::vector<PortSpectra>& 
 }
 
 // The voltage and the current at the reference plane.
-std::array<Complex, 2> at_reference(const PortOnGrid& port, const Guide& line, const std::vector<std::vector<Complex>>& meters, size_t f) {
+std::array<Complex, 2> at_reference(const PortOnGrid& port, const Guide& line,
+                                    const std::vector<std::vector<Complex>>& meters, size_t f) {
   if (port.port.kind == Port::Kind::lumped) return {meters[0][f], meters[1][f]};
   const double half = (port.planes[kMiddle + 1] - port.planes[kMiddle]) / 2;
   const Complex voltage = meters[kMiddle][f];
-  const Complex current = (meters[kPlanes + kMiddle][f] + line.admittance * half * voltage) / std::cosh(line.propagation * half);
+  const Complex current = (meters[kPlanes + kMiddle][f] + line.admittance * half * voltage) /
+                          std::cosh(line.propagation * half);
   const Complex turn = line.propagation * (port.reference - port.planes[kMiddle]);
   return {voltage * std::cosh(turn) - line.impedance * current * std::sinh(turn),
           current * std::cosh(turn) - voltage / line.impedance * std::sinh(turn)};
@@ -80,7 +83,10 @@ std::vector<double> accepted_power(const Model& model, int run, const PortSpectr
   const bool is_lumped = meters.size() == 2;
   std::vector<double> power;
   for (size_t f = 0; f < meters[0].size(); ++f)
-    power.push_back((meters[is_lumped ? 0 : kMiddle][f] * std::conj(meters[is_lumped ? 1 : kPlanes + kMiddle][f])).real() / 2);
+    power.push_back((meters[is_lumped ? 0 : kMiddle][f] *
+                     std::conj(meters[is_lumped ? 1 : kPlanes + kMiddle][f]))
+                        .real() /
+                    2);
   return power;
 }
 
@@ -97,8 +103,10 @@ void write_ports(const Model& model, const std::vector<PortSpectra>& runs, Sink&
     Eigen::MatrixXcd out = voltage;
     for (int64_t p = 0; p < ports; ++p) {
       const PortOnGrid& port = model.ports[p];
-      const Guide line = port.port.kind == Port::Kind::lumped ? Guide{port.port.impedance, 0, 0} : line_of(port, p, runs, f);
-      const Complex reference = port.port.kind == Port::Kind::waveguide ? line.impedance : port.port.impedance;
+      const Guide line = port.port.kind == Port::Kind::lumped ? Guide{port.port.impedance, 0, 0}
+                                                              : line_of(port, p, runs, f);
+      const Complex reference =
+          port.port.kind == Port::Kind::waveguide ? line.impedance : port.port.impedance;
       for (int64_t run = 0; run < std::ssize(runs); ++run) {
         const auto [v, i] = at_reference(port, line, runs[run][p], f);
         voltage(p, run) = v;
@@ -121,7 +129,8 @@ void write_ports(const Model& model, const std::vector<PortSpectra>& runs, Sink&
     }
     if (columns == ports) {
       s = out.leftCols(columns).lazyProduct(in.leftCols(columns).inverse().eval());
-      append(results["z"], voltage.leftCols(columns).lazyProduct(current.leftCols(columns).inverse().eval()));
+      append(results["z"],
+             voltage.leftCols(columns).lazyProduct(current.leftCols(columns).inverse().eval()));
     }
     append(results["s"], s);
   }
@@ -134,7 +143,8 @@ void write_ports(const Model& model, const std::vector<PortSpectra>& runs, Sink&
   const std::string per = model.scene.timing.normalize ? "" : "/Hz";
   output.put("voltage", "V" + per, {"frequency", "port", "run"}, results["voltage"]);
   output.put("current", "A" + per, {"frequency", "port", "run"}, results["current"]);
-  for (const char* name : {"line_impedance", "reference_impedance"}) output.put(name, "ohm", {"frequency", "port"}, results[name]);
+  for (const char* name : {"line_impedance", "reference_impedance"})
+    output.put(name, "ohm", {"frequency", "port"}, results[name]);
   output.put("propagation", "1/m", {"frequency", "port"}, results["propagation"]);
   if (excited.empty()) return;
   output.coordinates("excited", "", numbered(excited));

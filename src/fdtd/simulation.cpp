@@ -10,39 +10,53 @@ namespace undula::fdtd {
 
 std::unique_ptr<Stepper> make_stepper(const Resident& resident, const Demands& demands) {
   const DeviceInfo& device = resident.device.info();
-  if (device.backend == Backend::cpu) return cpu::make_stepper(resident, cpu::best_schedule(resident, demands), demands.threads);
+  if (device.backend == Backend::cpu)
+    return cpu::make_stepper(resident, cpu::best_schedule(resident, demands), demands.threads);
   return gpu::make_stepper(resident, demands, gpu::schedules(device));
 }
 
 std::array<int64_t, 2> device_bytes(const Batch& batch, const Requests& requests) {
   const Lattice& lattice = batch.lattice;
   const int bytes = real_bytes(lattice.precision);
-  const int64_t state = (lattice.plane_size() * lattice.size[2] + lattice.memory_size) * lattice.copies * bytes;
-  const int64_t tables = std::ssize(lattice.table) + 6 * lattice.rows + 2 * std::ssize(lattice.lines) + requests.numbers_per_copy * lattice.copies;
-  return {state + tables * bytes + std::ssize(lattice.packed_rows()) + Feeder::bytes(lattice) + 24 * std::ssize(batch.drive_entries), state};
+  const int64_t state =
+      (lattice.plane_size() * lattice.size[2] + lattice.memory_size) * lattice.copies * bytes;
+  const int64_t tables = std::ssize(lattice.table) + 6 * lattice.rows +
+                         2 * std::ssize(lattice.lines) + requests.numbers_per_copy * lattice.copies;
+  return {state + tables * bytes + std::ssize(lattice.packed_rows()) + Feeder::bytes(lattice) +
+              24 * std::ssize(batch.drive_entries),
+          state};
 }
 
 namespace {
 
-Demands demands_of(const Batch& batch, const Requests& requests, const Device& device, const Options& options) {
+Demands demands_of(const Batch& batch, const Requests& requests, const Device& device,
+                   const Options& options) {
   const Model& model = batch.model;
   const auto [least, state] = device_bytes(batch, requests);
-  Blame(model.scene.mesh.origin, "the scene").require(least <= options.memory_bytes, "needs {} with its absorbers, poles and monitors, and {} has {}",
-      with_unit(static_cast<double>(least), "B"), device.info().id, with_unit(static_cast<double>(options.memory_bytes), "B"));
+  Blame(model.scene.mesh.origin, "the scene")
+      .require(least <= options.memory_bytes,
+               "needs {} with its absorbers, poles and monitors, and {} has {}",
+               with_unit(static_cast<double>(least), "B"), device.info().id,
+               with_unit(static_cast<double>(options.memory_bytes), "B"));
   // A run that ends by decay seldom needs a tenth of its limit.
   const bool is_open_ended = model.scene.timing.steps == 0 && model.scene.timing.duration == 0;
   return {.steps = model.steps / (is_open_ended ? 20 : 1) * (model.runs() / batch.runs),
           .period = std::gcd(requests.period, model.scene.timing.energy_interval),
           .memory_bytes = options.memory_bytes - (least - state),
-          .threads = model.threads, .steps_per_pass = options.steps_per_pass, .measures = options.measure};
+          .threads = model.threads,
+          .steps_per_pass = options.steps_per_pass,
+          .measures = options.measure};
 }
 
 }  // namespace
 
-Simulation::Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels, const Options& options, const StepperMaker& make)
-    : Simulation(batch, requests, kernels, demands_of(batch, requests, kernels.device(), options), make) {}
+Simulation::Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels,
+                       const Options& options, const StepperMaker& make)
+    : Simulation(batch, requests, kernels, demands_of(batch, requests, kernels.device(), options),
+                 make) {}
 
-Simulation::Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels, const Demands& demands, const StepperMaker& make)
+Simulation::Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels,
+                       const Demands& demands, const StepperMaker& make)
     : batch_(batch),
       model_(batch.model),
       resident_(kernels.device(), batch.lattice),
@@ -56,11 +70,13 @@ void Simulation::advance(int64_t most, Sink& sink) {
   if (step_ == 0) recorder_.visit(stepper_->state(), 0, sink);
   const int64_t interval = model_.scene.timing.energy_interval;
   const int64_t first = step_;
-  const int64_t end = std::min({model_.steps, (first / interval + 1) * interval, first + std::min(round_up(most, 12), feeder_.longest_stretch())});
+  const int64_t end = std::min({model_.steps, (first / interval + 1) * interval,
+                                first + std::min(round_up(most, 12), feeder_.longest_stretch())});
   const SiteData sites = feeder_.begin(first, end - first);
   recorder_.begin(first, end - first);
   while (step_ < end) {
-    step_ += stepper_->pass(std::min(end, recorder_.next_after(step_)) - step_, sites.after(step_ - first, batch_.lattice));
+    step_ += stepper_->pass(std::min(end, recorder_.next_after(step_)) - step_,
+                            sites.after(step_ - first, batch_.lattice));
     ghosts_.renew(stepper_->state());
     recorder_.visit(stepper_->state(), step_, sink);
   }
@@ -82,7 +98,8 @@ void Simulation::keep(Archive& archive) {
   const State state = stepper_->state();
   archive.number(step_);
   for (int copy = 0; copy < lattice.copies; ++copy)
-    archive.on_device(resident_.device, state.fields + copy * state.copy_stride * bytes, lattice.plane_size() * lattice.size[2] * bytes);
+    archive.on_device(resident_.device, state.fields + copy * state.copy_stride * bytes,
+                      lattice.plane_size() * lattice.size[2] * bytes);
   archive.on_device(resident_.device, state.memory, lattice.memory_size * lattice.copies * bytes);
   feeder_.keep(archive);
   energy_.keep(archive);

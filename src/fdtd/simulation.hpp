@@ -18,7 +18,8 @@ std::array<int64_t, 2> device_bytes(const Batch& batch, const Requests& requests
 // A batch on a device. How its steps are cut into stretches and passes changes no result.
 class Simulation {
  public:
-  Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels, const Options& options, const StepperMaker& make);
+  Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels,
+             const Options& options, const StepperMaker& make);
 
   int64_t step() const { return step_; }
   const Energy& energy() const { return energy_; }
@@ -32,7 +33,8 @@ class Simulation {
   void keep(Archive& archive);
 
  private:
-  Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels, const Demands& demands, const StepperMaker& make);
+  Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels,
+             const Demands& demands, const StepperMaker& make);
 
   const Batch& batch_;
   const Model& model_;
@@ -46,6 +48,7 @@ class Simulation {
 };
 
 // `run`, with other steppers.
-Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const Device& device, const Options& options);
+Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const Device& device,
+                const Options& options);
 
 }  // namespace undula::fdtd

@@ -7,7 +7,8 @@ namespace undula::fdtd {
 namespace {
 
 // Each cell of the plane shows the mean of its four edges.
-void write_slice(const Model& model, const std::string& name, const Slice& slice, const Blame& blame, Sink& sink) {
+void write_slice(const Model& model, const std::string& name, const Slice& slice,
+                 const Blame& blame, Sink& sink) {
   blame.require_axis(slice.axis);
   const Grid& grid = model.grid;
   Box plane = grid.domain();
@@ -16,9 +17,11 @@ void write_slice(const Model& model, const std::string& name, const Slice& slice
   Output output(sink, "slices/" + name, Precision::float32);
   Cells cells;
   for (int a = 0; a < 3; ++a) {
-    cells = a == slice.axis ? cells.along(a, line, line + 1) : cells.along(a, 0, grid.axes[a].cells());
+    cells =
+        a == slice.axis ? cells.along(a, line, line + 1) : cells.along(a, 0, grid.axes[a].cells());
     std::vector<double> places;
-    for (int64_t i = cells.low[a]; i < cells.high[a]; ++i) places.push_back(grid.axes[a].position(i, a != slice.axis));
+    for (int64_t i = cells.low[a]; i < cells.high[a]; ++i)
+      places.push_back(grid.axes[a].position(i, a != slice.axis));
     output.coordinates(std::string(1, kAxisNames[a]), "m", places);
   }
   std::vector<double> permittivity;
@@ -27,14 +30,17 @@ void write_slice(const Model& model, const std::string& name, const Slice& slice
   cells.for_each([&](const Index3& at) {
     std::array<double, 3> sums{};
     for (int side = 0; side < 4; ++side) {
-      Index3 edge = at;
-      edge[(slice.axis + 2 - side / 2) % 3] += side % 2;
-      const Medium& medium = model.raster.medium((slice.axis + 1 + side / 2) % 3, edge);
+      const auto [along, edge] = edge_of_face(slice.axis, at, side);
+      const Medium& medium = model.raster.medium(along, edge);
       Complex whole = medium.constant;
       for (const Medium::Part& part : medium.parts) {
-        for (const Pole& pole : model.materials[part.substance].poles) whole += double{part.weight} * susceptibility(pole, (model.band.low + model.band.high) / 2);
+        for (const Pole& pole : model.materials[part.substance].poles)
+          whole +=
+              double{part.weight} * susceptibility(pole, (model.band.low + model.band.high) / 2);
       }
-      const bool is_sheet = std::ranges::any_of(medium.parts, [&](const Medium::Part& part) { return model.materials[part.substance].is_sheet; });
+      const bool is_sheet = std::ranges::any_of(medium.parts, [&](const Medium::Part& part) {
+        return model.materials[part.substance].is_sheet;
+      });
       const double open = is_sheet ? 0 : medium.open;
       sums = {sums[0] + open * whole.real(), sums[1] + open * medium.loss, sums[2] + open};
     }
@@ -51,7 +57,8 @@ void write_slice(const Model& model, const std::string& name, const Slice& slice
 
 void write_geometry(const Model& model, Sink& sink) {
   Output output(sink, "mesh");
-  for (int a = 0; a < 3; ++a) output.coordinates(std::string(1, kAxisNames[a]), "m", model.grid.axes[a].lines);
+  for (int a = 0; a < 3; ++a)
+    output.coordinates(std::string(1, kAxisNames[a]), "m", model.grid.axes[a].lines);
   output.put("time_step", "s", {}, std::array{model.step});
   bool has_own = false;
   for (const Monitor& monitor : model.scene.monitors) {
@@ -62,7 +69,8 @@ void write_geometry(const Model& model, Sink& sink) {
   const auto& axes = model.grid.axes;
   for (int a = 0; a < 3 && !has_own; ++a) {
     if (axes[a].is_flat() || std::ranges::none_of(axes, &Axis::is_flat))
-      write_slice(model, std::string(1, kAxisNames[a]), {a, (axes[a].lines.front() + axes[a].lines.back()) / 2}, {"", "a slice"}, sink);
+      write_slice(model, std::string(1, kAxisNames[a]),
+                  {a, (axes[a].lines.front() + axes[a].lines.back()) / 2}, {"", "a slice"}, sink);
   }
 }
 

@@ -19,7 +19,8 @@ Point difference(const Point& a, const Point& b) { return {a[0] - b[0], a[1] - b
 // The axes along which `box` reaches out of `bounds`.
 int sticks_out(const Box& box, const Box& bounds) {
   int axes = 0;
-  for (int a = 0; a < 3; ++a) axes |= box.low[a] < bounds.low[a] || box.high[a] > bounds.high[a] ? 1 << a : 0;
+  for (int a = 0; a < 3; ++a)
+    axes |= box.low[a] < bounds.low[a] || box.high[a] > bounds.high[a] ? 1 << a : 0;
   return axes;
 }
 
@@ -29,7 +30,8 @@ class Block final : public Solid {
 
   Cover cover(const Box& box) const override { return {sticks_out(box, bounds), material_}; }
 
-  void trace(int axis, const Point& point, double /*end*/, std::vector<Piece>& pieces) const override {
+  void trace(int axis, const Point& point, double /*end*/,
+             std::vector<Piece>& pieces) const override {
     if ((sticks_out({point, point}, bounds) & ~(1 << axis)) == 0)
       pieces.push_back({bounds.low[axis], bounds.high[axis], material_});
   }
@@ -42,7 +44,11 @@ class Block final : public Solid {
 class Round final : public Solid {
  public:
   Round(const Point& from, const Point& to, double radius, int material)
-      : from_(from), direction_(difference(to, from)), length_(std::sqrt(dot(direction_, direction_))), radius_(radius), material_(material) {
+      : from_(from),
+        direction_(difference(to, from)),
+        length_(std::sqrt(dot(direction_, direction_))),
+        radius_(radius),
+        material_(material) {
     for (double& part : direction_) part = length_ > 0 ? part / length_ : 0;
   }
 
@@ -64,12 +70,17 @@ class Round final : public Solid {
     const double height = dot(middle, direction_);
     const double distance = std::sqrt(std::max(0.0, dot(middle, middle) - height * height));
     reach_across = std::sqrt(reach_across);
-    if (distance - reach_across > radius_ || height + reach_along < 0 || height - reach_along > length_) return {};
-    return {(distance + reach_across > radius_ ? across : 0) | (height - reach_along < 0 || height + reach_along > length_ ? along : 0), material_};
+    if (distance - reach_across > radius_ || height + reach_along < 0 ||
+        height - reach_along > length_)
+      return {};
+    return {(distance + reach_across > radius_ ? across : 0) |
+                (height - reach_along < 0 || height + reach_along > length_ ? along : 0),
+            material_};
   }
 
   // With t along the axis:  a t^2 + 2 b t + c <= 0,  between the ends.
-  void trace(int axis, const Point& point, double /*end*/, std::vector<Piece>& pieces) const override {
+  void trace(int axis, const Point& point, double /*end*/,
+             std::vector<Piece>& pieces) const override {
     const Point start = difference(point, from_);
     const double height = dot(start, direction_);
     const double rise = direction_[axis];
@@ -106,7 +117,10 @@ std::array<int, 2> plane_axes(int axis) { return {axis == 0 ? 1 : 0, axis == 2 ?
 class Extrusion final : public Solid {
  public:
   Extrusion(const Prism& prism, int material)
-      : corners_(prism.corners), axis_(prism.axis), plane_(plane_axes(prism.axis)), material_(material) {}
+      : corners_(prism.corners),
+        axis_(prism.axis),
+        plane_(plane_axes(prism.axis)),
+        material_(material) {}
 
   Cover cover(const Box& box) const override {
     int varies = 0;
@@ -121,25 +135,29 @@ class Extrusion final : public Solid {
         offset += normal * ((box.low[a] + box.high[a]) / 2 - p[k]);
         reach += std::abs(normal) * (box.high[a] - box.low[a]) / 2;
       }
-      if (std::abs(offset) <= reach) varies |= (p[1] != q[1] ? 1 << plane_[0] : 0) | (p[0] != q[0] ? 1 << plane_[1] : 0);
+      if (std::abs(offset) <= reach)
+        varies |= (p[1] != q[1] ? 1 << plane_[0] : 0) | (p[0] != q[0] ? 1 << plane_[1] : 0);
     });
-    if (varies == 0 && !is_inside(box.low)) return {};
+    if (varies == 0 && !is_inside(middle_of(box))) return {};
     return {varies | (sticks_out(box, bounds) & 1 << axis_), material_};
   }
 
-  void trace(int axis, const Point& point, double /*end*/, std::vector<Piece>& pieces) const override {
+  void trace(int axis, const Point& point, double /*end*/,
+             std::vector<Piece>& pieces) const override {
     if (axis == axis_) {
       if (is_inside(point)) pieces.push_back({bounds.low[axis], bounds.high[axis], material_});
     } else if ((sticks_out({point, point}, bounds) & 1 << axis_) == 0) {
       const std::vector<double> all = crossings(axis == plane_[0] ? 0 : 1, point);
-      for (size_t i = 0; i + 1 < all.size(); i += 2) pieces.push_back({all[i], all[i + 1], material_});
+      for (size_t i = 0; i + 1 < all.size(); i += 2)
+        pieces.push_back({all[i], all[i + 1], material_});
     }
   }
 
  private:
   template <class Visit>
   void for_each_side(const Visit& visit) const {
-    for (size_t i = 0; i < corners_.size(); ++i) visit(corners_[i], corners_[(i + 1) % corners_.size()]);
+    for (size_t i = 0; i < corners_.size(); ++i)
+      visit(corners_[i], corners_[(i + 1) % corners_.size()]);
   }
 
   std::vector<double> crossings(int k, const Point& point) const {
@@ -193,7 +211,8 @@ bool are_apart(const Box& a, const Box& b) {
 Blame blame_for(const Object& object) {
   constexpr std::array kKinds{"box", "sphere", "cylinder", "polygon", "wire", "surface", "voxels"};
   const Box* const box = std::get_if<Box>(&object.shape);
-  const bool is_sheet = box != nullptr && !std::ranges::equal(box->low, box->high, std::not_equal_to());
+  const bool is_sheet =
+      box != nullptr && !std::ranges::equal(box->low, box->high, std::not_equal_to());
   return {object.origin, is_sheet ? "sheet" : kKinds.at(object.shape.index()), object.name};
 }
 
@@ -217,7 +236,8 @@ Box bounds_of(const Object& object) {
                           Point reach = difference(cylinder.to, cylinder.from);
                           const double square = dot(reach, reach);
                           blame.require(square > 0, "has no length");
-                          for (double& part : reach) part = cylinder.radius * std::sqrt(1 - part * part / square);
+                          for (double& part : reach)
+                            part = cylinder.radius * std::sqrt(1 - part * part / square);
                           include(cylinder.from, reach);
                           include(cylinder.to, reach);
                         },
@@ -226,7 +246,8 @@ Box bounds_of(const Object& object) {
                           blame.require(prism.corners.size() >= 3, "needs three corners or more");
                           for (const auto& corner : prism.corners) {
                             Point point{};
-                            for (int k = 0; k < 2; ++k) point[plane_axes(prism.axis)[k]] = corner[k];
+                            for (int k = 0; k < 2; ++k)
+                              point[plane_axes(prism.axis)[k]] = corner[k];
                             include(point);
                           }
                           bounds.low[prism.axis] = std::min(prism.low, prism.high);

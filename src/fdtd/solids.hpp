@@ -28,7 +28,8 @@ class Solid {
   virtual ~Solid() = default;
   virtual Cover cover(const Box& box) const = 0;
   // Appends what lies on the line through `point` along an axis, at least from there to `end`.
-  virtual void trace(int axis, const Point& point, double end, std::vector<Piece>& pieces) const = 0;
+  virtual void trace(int axis, const Point& point, double end,
+                     std::vector<Piece>& pieces) const = 0;
   virtual int material_at(const Point& point) const;
 
   Box bounds;

@@ -19,7 +19,8 @@ void upload_reals(const Buffer& buffer, Precision precision, std::span<const dou
 std::vector<double> download_reals(const Device& device, Precision precision, DevicePointer from,
                                    int64_t count) {
   const auto download = [&](auto numbers) {
-    if (count > 0) device.driver().download(std::as_writable_bytes(std::span(numbers)), from, nullptr);
+    if (count > 0)
+      device.driver().download(std::as_writable_bytes(std::span(numbers)), from, nullptr);
     return numbers;
   };
   if (precision == Precision::float64) return download(std::vector<double>(count));

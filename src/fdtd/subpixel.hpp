@@ -21,6 +21,9 @@ struct Layers {
   bool is_smooth() const;
 };
 
+// Shares of a box, by material.
+using Shares = std::vector<std::pair<int, double>>;
+
 // Finds the media of a cell that surfaces pass through, by tracing lines through it.
 class Subpixel {
  public:
@@ -34,6 +37,11 @@ class Subpixel {
   double sample_place(int axis, int64_t i, bool half) const;
 
  private:
+  struct Survey {
+    Shares shares;   // Of all but metal.
+    Point facing{};  // The squares of the normal's parts.
+  };
+  Survey survey(const Layers& layers, const Box& box);
   // Covers the line from `point` to `end` with pieces.
   const std::vector<Piece>& paint(const Layers& layers, int axis, const Point& point, double end);
   double metal_share(const Layers& layers, int axis, const Point& point, double end);

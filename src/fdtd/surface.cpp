@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/units.hpp"
+#include "fdtd/grid.hpp"
 
 namespace undula::fdtd {
 namespace {
@@ -12,7 +13,8 @@ using Triangle = std::array<Point, 3>;
 Box bounds_of(const Triangle& triangle) {
   Box box;
   for (int a = 0; a < 3; ++a)
-    std::tie(box.low[a], box.high[a]) = std::minmax({triangle[0][a], triangle[1][a], triangle[2][a]});
+    std::tie(box.low[a], box.high[a]) =
+        std::minmax({triangle[0][a], triangle[1][a], triangle[2][a]});
   return box;
 }
 
@@ -21,7 +23,8 @@ void require_closed(const Surface& surface, const Blame& blame) {
   std::vector<std::pair<Point, Point>> sides;
   for (const Triangle& triangle : surface.triangles) {
     for (int k = 0; k < 3; ++k) {
-      if (triangle[k] != triangle[(k + 1) % 3]) sides.emplace_back(std::minmax(triangle[k], triangle[(k + 1) % 3]));
+      if (triangle[k] != triangle[(k + 1) % 3])
+        sides.emplace_back(std::minmax(triangle[k], triangle[(k + 1) % 3]));
     }
   }
   std::ranges::sort(sides);
@@ -37,7 +40,8 @@ void require_closed(const Surface& surface, const Blame& blame) {
 class SurfaceSolid final : public Solid {
  public:
   SurfaceSolid(const Surface& surface, const Box& box, int material)
-      : triangles_(surface.triangles), material_(material),
+      : triangles_(surface.triangles),
+        material_(material),
         side_(std::clamp(static_cast<int>(std::sqrt(triangles_.size())), 1, 1024)) {
     bounds = box;
     // Long triangles are in many bins, so that fewer bins may have to do.
@@ -55,19 +59,22 @@ class SurfaceSolid final : public Solid {
 
   Cover cover(const Box& box) const override {
     const bool is_cut = any_bin(2, box, [&](size_t bin) {
-      return std::ranges::any_of(bins_[2][bin], [&](std::uint32_t i) { return may_touch(triangles_[i], box); });
+      return std::ranges::any_of(bins_[2][bin],
+                                 [&](std::uint32_t i) { return may_touch(triangles_[i], box); });
     });
-    return is_cut ? Cover{kAllAxes, material_} : Cover{0, material_at(box.low)};
+    return is_cut ? Cover{kAllAxes, material_} : Cover{0, material_at(middle_of(box))};
   }
 
   // Overlapping shells add up if the triangles' corners turn the same way in all of them.
-  void trace(int axis, const Point& point, double /*end*/, std::vector<Piece>& pieces) const override {
+  void trace(int axis, const Point& point, double /*end*/,
+             std::vector<Piece>& pieces) const override {
     thread_local std::vector<std::pair<double, int>> crossings;
     crossings.clear();
     int balance = 0;
     any_bin(axis, {point, point}, [&](size_t bin) {
       for (const std::uint32_t i : bins_[axis][bin]) {
-        if (const auto crossing = cross(triangles_[i], axis, point)) balance += crossings.emplace_back(*crossing).second;
+        if (const auto crossing = cross(triangles_[i], axis, point))
+          balance += crossings.emplace_back(*crossing).second;
       }
       return true;
     });
@@ -75,7 +82,8 @@ class SurfaceSolid final : public Solid {
     int depth = 0;
     for (size_t i = 0; i + 1 < crossings.size(); ++i) {
       depth += crossings[i].second;
-      if (balance == 0 ? depth != 0 : i % 2 == 0) pieces.push_back({crossings[i].first, crossings[i + 1].first, material_});
+      if (balance == 0 ? depth != 0 : i % 2 == 0)
+        pieces.push_back({crossings[i].first, crossings[i + 1].first, material_});
     }
   }
 
@@ -89,7 +97,9 @@ class SurfaceSolid final : public Solid {
     size_t count = 0;
     for (const Triangle& triangle : triangles_) {
       const Box box = bounds_of(triangle);
-      const auto width = [&](int a) { return size_t{1} + bin_along(a, box.high[a]) - bin_along(a, box.low[a]); };
+      const auto width = [&](int a) {
+        return size_t{1} + bin_along(a, box.high[a]) - bin_along(a, box.low[a]);
+      };
       count += width(0) * width(1) + width(1) * width(2) + width(2) * width(0);
     }
     return count;
@@ -114,7 +124,8 @@ class SurfaceSolid final : public Solid {
     for (int a = 0; a < 3; ++a) {
       const int u = (a + 1) % 3;
       const int v = (a + 2) % 3;
-      const double normal = (t[1][u] - t[0][u]) * (t[2][v] - t[0][v]) - (t[1][v] - t[0][v]) * (t[2][u] - t[0][u]);
+      const double normal =
+          (t[1][u] - t[0][u]) * (t[2][v] - t[0][v]) - (t[1][v] - t[0][v]) * (t[2][u] - t[0][u]);
       offset += normal * ((box.low[a] + box.high[a]) / 2 - t[0][a]);
       reach += std::abs(normal) * (box.high[a] - box.low[a]) / 2;
     }
@@ -123,7 +134,8 @@ class SurfaceSolid final : public Solid {
 
   // Where, and which way. Two triangles compute the same area for the side that they share, and a
   // line right through it is given to one of them, so none slips between.
-  static std::optional<std::pair<double, int>> cross(const Triangle& t, int axis, const Point& point) {
+  static std::optional<std::pair<double, int>> cross(const Triangle& t, int axis,
+                                                     const Point& point) {
     const int u = (axis + 1) % 3;
     const int v = (axis + 2) % 3;
     int turn = 0;
@@ -132,7 +144,8 @@ class SurfaceSolid final : public Solid {
     for (int k = 0; k < 3; ++k) {
       const Point& p = t[(k + 1) % 3];
       const Point& q = t[(k + 2) % 3];
-      const double area = (p[u] - point[u]) * (q[v] - point[v]) - (p[v] - point[v]) * (q[u] - point[u]);
+      const double area =
+          (p[u] - point[u]) * (q[v] - point[v]) - (p[v] - point[v]) * (q[u] - point[u]);
       const double lean = area != 0 ? area : p[v] != q[v] ? p[v] - q[v] : q[u] - p[u];
       const int sign = lean > 0 ? 1 : -1;
       if (lean == 0 || (k > 0 && sign != turn)) return std::nullopt;
@@ -151,7 +164,8 @@ class SurfaceSolid final : public Solid {
 
 }  // namespace
 
-std::unique_ptr<Solid> make_surface(const Surface& surface, const Box& bounds, int material, const Blame& blame) {
+std::unique_ptr<Solid> make_surface(const Surface& surface, const Box& bounds, int material,
+                                    const Blame& blame) {
   require_closed(surface, blame);
   return std::make_unique<SurfaceSolid>(surface, bounds, material);
 }

@@ -17,7 +17,9 @@ WeightedTap quadrature(const Grid& grid, int component, const Box& box) {
       lengths[a].push_back(part.weight);
     }
   }
-  weighted.tap.points().for_each([&](const Index3& n) { weighted.weights.push_back(lengths[0][n[0]] * lengths[1][n[1]] * lengths[2][n[2]]); });
+  weighted.tap.points().for_each([&](const Index3& n) {
+    weighted.weights.push_back(lengths[0][n[0]] * lengths[1][n[1]] * lengths[2][n[2]]);
+  });
   return weighted;
 }
 
@@ -31,15 +33,18 @@ int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
   std::ranges::stable_partition(order, [&](int a) { return counts[a] > 1; });
   const Index3 field_strides{1, 6 * lattice_.pitch, lattice_.plane_size()};
   const Index3 output_strides{width, width * counts[0], width * counts[0] * counts[1]};
-  TapJob job{.copy = copy, .component = grid_.lattice_component(tap.component) * lattice_.pitch,
-             .counts = {counts[order[0]], counts[order[1]]}, .frequency_stride = width * points};
+  TapJob job{.copy = copy,
+             .component = grid_.lattice_component(tap.component) * lattice_.pitch,
+             .counts = {counts[order[0]], counts[order[1]]},
+             .frequency_stride = width * points};
   for (int k = 0; k < 3; ++k) {
     const int a = order[k];
     job.stencils[k] = std::ssize(offsets_);
     job.strides[k] = output_strides[a];
     for (const double place : tap.places[a]) {
       for (const Weighted& part : grid_.axes[a].stencil(place, is_half(tap.component, a))) {
-        offsets_.push_back((part.index + grid_.axes[a].ghosts) * field_strides[grid_.lattice_axis(a)]);
+        offsets_.push_back((part.index + grid_.axes[a].ghosts) *
+                           field_strides[grid_.lattice_axis(a)]);
         weights_.push_back(part.weight);
       }
     }
@@ -49,7 +54,8 @@ int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
     job.output = size_;
     job.first_phasor = first + done;
     job.frequencies = std::min(kFrequenciesAtOnce, count - done);
-    for (int64_t row = 0; row < points / job.counts[0]; ++row) groups_.push_back({std::ssize(jobs_), row});
+    for (int64_t row = 0; row < points / job.counts[0]; ++row)
+      groups_.push_back({std::ssize(jobs_), row});
     jobs_.push_back(job);
     size_ += job.frequency_stride * std::max<int64_t>(1, job.frequencies);
     items_ += points;
@@ -60,17 +66,25 @@ int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
 void Taps::prepare(const Kernels& kernels) {
   kernels_ = &kernels;
   const Device& device = kernels.device();
-  tables_ = {buffer_of(device, groups_), buffer_of(device, jobs_), buffer_of(device, offsets_), real_buffer(device, lattice_.precision, weights_)};
+  tables_ = {buffer_of(device, groups_), buffer_of(device, jobs_), buffer_of(device, offsets_),
+             real_buffer(device, lattice_.precision, weights_)};
 }
 
-void Taps::launch(const runtime::PortableKernel& kernel, const State& state, DevicePointer phasors, DevicePointer output) const {
+void Taps::launch(const runtime::PortableKernel& kernel, const State& state, DevicePointer phasors,
+                  DevicePointer output) const {
   if (groups_.empty()) return;
-  (*kernels_)[kernel].launch(std::ssize(groups_), items_, {state.fields, output, phasors, tables_[0].pointer(), tables_[1].pointer(),
-                                                        tables_[2].pointer(), tables_[3].pointer(), state.copy_stride});
+  (*kernels_)[kernel].launch(
+      std::ssize(groups_), items_,
+      {state.fields, output, phasors, tables_[0].pointer(), tables_[1].pointer(),
+       tables_[2].pointer(), tables_[3].pointer(), state.copy_stride});
 }
 
-void Taps::gather(const State& state, DevicePointer output) const { launch(kGather, state, state.fields, output); }
+void Taps::gather(const State& state, DevicePointer output) const {
+  launch(kGather, state, state.fields, output);
+}
 
-void Taps::accumulate(const State& state, DevicePointer phasors, DevicePointer sums) const { launch(kAccumulate, state, phasors, sums); }
+void Taps::accumulate(const State& state, DevicePointer phasors, DevicePointer sums) const {
+  launch(kAccumulate, state, phasors, sums);
+}
 
 }  // namespace undula::fdtd

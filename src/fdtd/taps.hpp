@@ -11,7 +11,9 @@ struct Tap {
   int component = 0;
   std::array<std::vector<double>, 3> places;
 
-  Cells points() const { return {{}, {std::ssize(places[0]), std::ssize(places[1]), std::ssize(places[2])}}; }
+  Cells points() const {
+    return {{}, {std::ssize(places[0]), std::ssize(places[1]), std::ssize(places[2])}};
+  }
 };
 
 // A tap with a weight for each point.
@@ -41,7 +43,8 @@ class Taps {
   void accumulate(const State& state, DevicePointer phasors, DevicePointer sums) const;
 
  private:
-  void launch(const runtime::PortableKernel& kernel, const State& state, DevicePointer phasors, DevicePointer output) const;
+  void launch(const runtime::PortableKernel& kernel, const State& state, DevicePointer phasors,
+              DevicePointer output) const;
 
   const Grid& grid_;
   const Lattice& lattice_;

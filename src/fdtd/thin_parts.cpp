@@ -12,26 +12,32 @@ Gap::Gap(const Grid& grid, const Box& given, int along, const Blame& blame) : ax
     const Axis& own = grid.axes[a];
     const double low = own.lines[lines.low[a]];
     const double high = own.lines[lines.high[a]];
-    blame.require(!own.is_in_absorber(low) && !own.is_in_absorber(high), "lies in the absorber along {}, which leaves {} to {} free",
-                  kAxisNames[a], with_unit(own.inner_end(0), "m"), with_unit(own.inner_end(1), "m"));
-    blame.require(a != axis || own.is_flat() || high > low, "is shorter than a cell along {}; lengthen it or add mesh lines", kAxisNames[a]);
-    parts[a] = high > low ? own.overlaps(low, high, a == axis) : std::vector<Weighted>{{lines.low[a], 1}};
+    blame.require(!own.is_in_absorber(low) && !own.is_in_absorber(high),
+                  "lies in the absorber along {}, which leaves {} to {} free", kAxisNames[a],
+                  with_unit(own.inner_end(0), "m"), with_unit(own.inner_end(1), "m"));
+    blame.require(a != axis || own.is_flat() || high > low,
+                  "is shorter than a cell along {}; lengthen it or add mesh lines", kAxisNames[a]);
+    parts[a] =
+        high > low ? own.overlaps(low, high, a == axis) : std::vector<Weighted>{{lines.low[a], 1}};
     if (a == axis) length = own.is_flat() ? 1 : high - low;
     for (Weighted& part : parts[a]) part.weight /= a != axis && high > low ? high - low : 1;
   }
   const int u = (axis + 1) % 3;
   const int v = (axis + 2) % 3;
-  Cells{{}, {std::ssize(parts[0]), std::ssize(parts[1]), std::ssize(parts[2])}}.for_each([&](const Index3& n) {
-    const Index3 at{parts[0][n[0]].index, parts[1][n[1]].index, parts[2][n[2]].index};
-    if (!grid.is_free(axis, at)) return;
-    edges.push_back({at, parts[axis][n[axis]].weight, parts[u][n[u]].weight * parts[v][n[v]].weight,
-                     grid.axes[u].span(at[u], false) * grid.axes[v].span(at[v], false)});
-  });
+  Cells{{}, {std::ssize(parts[0]), std::ssize(parts[1]), std::ssize(parts[2])}}.for_each(
+      [&](const Index3& n) {
+        const Index3 at{parts[0][n[0]].index, parts[1][n[1]].index, parts[2][n[2]].index};
+        if (!grid.is_free(axis, at)) return;
+        edges.push_back({at, parts[axis][n[axis]].weight,
+                         parts[u][n[u]].weight * parts[v][n[v]].weight,
+                         grid.axes[u].span(at[u], false) * grid.axes[v].span(at[v], false)});
+      });
 }
 
 // An admittance Y is a conductivity Y length / area, and a series circuit is a pole:
 //   L dI/dt + R I + Q / C = V.
-void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials, Raster& raster) {
+void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials,
+                Raster& raster) {
   const auto [r, l, c] = std::array{lumped.resistance, lumped.inductance, lumped.capacitance};
   blame.require_not_negative(r, "resistance");
   blame.require_not_negative(l, "inductance");
@@ -63,7 +69,9 @@ void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Mate
 void add_wire(const Object& object, const Grid& grid, Raster& raster) {
   const Blame blame = blame_for(object);
   const std::vector<Point>& points = std::get<Wire>(object.shape).points;
-  const auto node = [&](const Point& point) { return grid.snapped(grid.clipped({point, point}, blame)).low; };
+  const auto node = [&](const Point& point) {
+    return grid.snapped(grid.clipped({point, point}, blame)).low;
+  };
   int64_t laid = 0;
   const auto lay = [&](int axis, const Index3& at) {
     raster.change(axis, at, [](Medium& medium) { medium = {.open = 0}; });
@@ -78,7 +86,9 @@ void add_wire(const Object& object, const Grid& grid, Raster& raster) {
         if (at[a] == to[a]) continue;
         const Axis& axis = grid.axes[a];
         const double middle = axis.position(to[a] > at[a] ? at[a] : at[a] - 1, true);
-        soonest = std::min(soonest, {(middle - axis.lines[from[a]]) / (axis.lines[to[a]] - axis.lines[from[a]]), a});
+        soonest = std::min(
+            soonest,
+            {(middle - axis.lines[from[a]]) / (axis.lines[to[a]] - axis.lines[from[a]]), a});
       }
       const int a = soonest.second;
       if (to[a] < at[a]) --at[a];
@@ -90,12 +100,15 @@ void add_wire(const Object& object, const Grid& grid, Raster& raster) {
 }
 
 // An edge conducts by the share of its cell's width that the sheet covers.
-void add_conducting_sheet(const Solid& sheet, int material, std::span<const std::unique_ptr<Solid>> later,
-                          const Grid& grid, const Materials& materials, Raster& raster) {
+void add_conducting_sheet(const Solid& sheet, int material,
+                          std::span<const std::unique_ptr<Solid>> later, const Grid& grid,
+                          const Materials& materials, Raster& raster) {
   constexpr int kPoints = 4;
   int normal = 0;
   for (int a = 0; a < 3; ++a) {
-    if (!grid.axes[a].is_flat() && sheet.bounds.high[a] - sheet.bounds.low[a] < 8 * grid.axes[a].tolerance) normal = a;
+    if (!grid.axes[a].is_flat() &&
+        sheet.bounds.high[a] - sheet.bounds.low[a] < 8 * grid.axes[a].tolerance)
+      normal = a;
   }
   const auto covers = [&](Point point) {
     if (sheet.material_at(point) == kNoMaterial) return false;
@@ -117,8 +130,10 @@ void add_conducting_sheet(const Solid& sheet, int material, std::span<const std:
       Point point = grid.position(along, at);
       double share = 0;
       for (int k = 0; k < kPoints; ++k) {
-        point[across] = std::lerp(other.position(at[across] - 1, true), other.position(at[across], true), (k + 0.5) / kPoints);
-        if (other.is_periodic() && point[across] < other.lines.front()) point[across] += other.length();
+        point[across] = std::lerp(other.position(at[across] - 1, true),
+                                  other.position(at[across], true), (k + 0.5) / kPoints);
+        if (other.is_periodic() && point[across] < other.lines.front())
+          point[across] += other.length();
         share += covers(point) ? 1.0 / kPoints : 0;
       }
       if (share == 0) return;
@@ -126,7 +141,8 @@ void add_conducting_sheet(const Solid& sheet, int material, std::span<const std:
       const double whole = 1 / grid.axes[normal].span(plane, false);
       raster.change(along, at, [&](Medium& medium) {
         const auto part = std::ranges::find(medium.parts, material, &Medium::Part::substance);
-        const double weight = std::min(share * whole, whole - (part == medium.parts.end() ? 0 : part->weight));
+        const double weight =
+            std::min(share * whole, whole - (part == medium.parts.end() ? 0 : part->weight));
         medium.loss += weight * materials[material].conductivity[0];
         medium.add_poles(material, weight);
       });

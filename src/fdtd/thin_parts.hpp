@@ -20,12 +20,14 @@ struct Gap {
   std::vector<Edge> edges;
 };
 
-void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials, Raster& raster);
+void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials,
+                Raster& raster);
 
 void add_wire(const Object& wire, const Grid& grid, Raster& raster);
 
 // `later` are the solids that may cut holes in it.
-void add_conducting_sheet(const Solid& sheet, int material, std::span<const std::unique_ptr<Solid>> later,
-                          const Grid& grid, const Materials& materials, Raster& raster);
+void add_conducting_sheet(const Solid& sheet, int material,
+                          std::span<const std::unique_ptr<Solid>> later, const Grid& grid,
+                          const Materials& materials, Raster& raster);
 
 }  // namespace undula::fdtd

@@ -14,13 +14,17 @@ class VoxelSolid final : public Solid {
     blame.require(std::ranges::min(counts_) > 0, "has no cells");
     const bool is_named = !voxels.materials.empty();
     const size_t given = is_named ? voxels.indices.size() : voxels.permittivities.size();
-    blame.require(std::cmp_equal(given, checked_product(counts_)), "has {} values for {} cells", given, fmt::join(counts_, " x "));
-    for (int a = 0; a < 3; ++a) per_metre_[a] = static_cast<double>(counts_[a]) / (box.high[a] - box.low[a]);
+    blame.require(std::cmp_equal(given, checked_product(counts_)), "has {} values for {} cells",
+                  given, fmt::join(counts_, " x "));
+    for (int a = 0; a < 3; ++a)
+      per_metre_[a] = static_cast<double>(counts_[a]) / (box.high[a] - box.low[a]);
     for (const std::string& name : voxels.materials)
       materials_.push_back(name.empty() ? kNoMaterial : materials.number(name, blame));
     if (!is_named) number_permittivities(voxels.permittivities, materials, blame);
     const auto [least, most] = std::ranges::minmax(indices_);
-    blame.require(least >= 0 && most < std::ssize(materials_), "has the index {}, but only {} materials", least < 0 ? least : most, materials_.size());
+    blame.require(least >= 0 && most < std::ssize(materials_),
+                  "has the index {}, but only {} materials", least < 0 ? least : most,
+                  materials_.size());
     has_metal = std::ranges::count(materials_, Materials::kMetal) > 0;
   }
 
@@ -51,9 +55,12 @@ class VoxelSolid final : public Solid {
       if (a != axis && (point[a] < bounds.low[a] || point[a] > bounds.high[a])) return;
       at[a] = index(a, point[a]);
     }
-    const auto face = [&](int64_t i) { return bounds.low[axis] + static_cast<double>(i) / per_metre_[axis]; };
+    const auto face = [&](int64_t i) {
+      return bounds.low[axis] + static_cast<double>(i) / per_metre_[axis];
+    };
     for (const int64_t last = index(axis, end); at[axis] <= last; ++at[axis]) {
-      if (material(at) != kNoMaterial) pieces.push_back({face(at[axis]), face(at[axis] + 1), material(at)});
+      if (material(at) != kNoMaterial)
+        pieces.push_back({face(at[axis]), face(at[axis] + 1), material(at)});
     }
   }
 
@@ -63,7 +70,8 @@ class VoxelSolid final : public Solid {
   }
 
  private:
-  void number_permittivities(const std::vector<float>& values, Materials& materials, const Blame& blame) {
+  void number_permittivities(const std::vector<float>& values, Materials& materials,
+                             const Blame& blame) {
     std::unordered_map<float, std::int32_t> known;
     own_indices_.reserve(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
@@ -86,7 +94,9 @@ class VoxelSolid final : public Solid {
     return static_cast<int64_t>(std::clamp(cell, 0.0, static_cast<double>(counts_[axis] - 1)));
   }
 
-  int material(const Index3& at) const { return materials_[indices_[(at[2] * counts_[1] + at[1]) * counts_[0] + at[0]]]; }
+  int material(const Index3& at) const {
+    return materials_[indices_[(at[2] * counts_[1] + at[1]) * counts_[0] + at[0]]];
+  }
 
   Index3 counts_;
   Point per_metre_{};
@@ -97,7 +107,8 @@ class VoxelSolid final : public Solid {
 
 }  // namespace
 
-std::unique_ptr<Solid> make_voxels(const Voxels& voxels, const Box& bounds, Materials& materials, const Blame& blame) {
+std::unique_ptr<Solid> make_voxels(const Voxels& voxels, const Box& bounds, Materials& materials,
+                                   const Blame& blame) {
   return std::make_unique<VoxelSolid>(voxels, bounds, materials, blame);
 }
 

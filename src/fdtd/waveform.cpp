@@ -42,7 +42,8 @@ void check(const Waveform& w, const Blame& blame) {
     return blame.require_not_negative(w.bandwidth, "bandwidth");
   }
   blame.require_positive(w.interval, "interval between samples");
-  blame.require(std::ranges::all_of(w.samples, [](double sample) { return std::isfinite(sample); }), "has a sample that is not finite");
+  blame.require(std::ranges::all_of(w.samples, [](double sample) { return std::isfinite(sample); }),
+                "has a sample that is not finite");
   blame.require(peak_of(w) > 0, "has no samples but zeros");
 }
 
@@ -66,42 +67,57 @@ double peak_of(const Waveform& w) {
 
 double end_of(const Waveform& w) {
   if (w.kind == Kind::sine) return std::numeric_limits<double>::infinity();
-  return w.delay + (w.kind == Kind::samples ? w.interval * static_cast<double>(w.samples.size() + 1) : 2 * kLead * width_of(w));
+  return w.delay + (w.kind == Kind::samples ? w.interval * static_cast<double>(w.samples.size() + 1)
+                                            : 2 * kLead * width_of(w));
 }
 
 Band band_of(const Waveform& w, double level) {
   if (w.kind == Kind::pulse || w.kind == Kind::sine) {
     const double spread = std::sqrt(-std::log(level)) / (kPi * width_of(w));
-    return w.kind == Kind::sine && level >= 0.1 ? Band{w.frequency, w.frequency} : Band{std::max(0.0, w.frequency - spread), w.frequency + spread};
+    return w.kind == Kind::sine && level >= 0.1
+               ? Band{w.frequency, w.frequency}
+               : Band{std::max(0.0, w.frequency - spread), w.frequency + spread};
   }
   // Twice the rate of samples shows what their interpolation adds.
   const double interval = w.kind == Kind::samples ? w.interval / 2 : width_of(w) / 8;
   const auto count = static_cast<size_t>((end_of(w) - w.delay) / interval) + 8;
   std::vector<std::complex<double>> signal(std::bit_ceil(std::max<size_t>(2 * count, 4096)));
-  for (size_t i = 0; i < count; ++i) signal[i] = value_at(w, w.delay + (static_cast<double>(i) - 4) * interval);
+  for (size_t i = 0; i < count; ++i)
+    signal[i] = value_at(w, w.delay + (static_cast<double>(i) - 4) * interval);
   std::vector<std::complex<double>> spectrum(signal.size());
-  fft::Plan(fft::Transform{.shape = {std::ssize(signal)}, .precision = Precision::float64}, Device("cpu")).execute(signal, spectrum);
+  fft::Plan(fft::Transform{.shape = {std::ssize(signal)}, .precision = Precision::float64},
+            Device("cpu"))
+      .execute(signal, spectrum);
   spectrum.resize(signal.size() / 2);
   double peak = 0;
   for (const auto bin : spectrum) peak = std::max(peak, std::abs(bin));
   const auto is_strong = [&](std::complex<double> bin) { return std::abs(bin) > level * peak; };
   const double resolution = 1 / (interval * static_cast<double>(signal.size()));
-  return {resolution * static_cast<double>(std::ranges::find_if(spectrum, is_strong) - spectrum.begin()),
-          resolution * static_cast<double>(spectrum.rend() - std::find_if(spectrum.rbegin(), spectrum.rend(), is_strong))};
+  return {
+      resolution *
+          static_cast<double>(std::ranges::find_if(spectrum, is_strong) - spectrum.begin()),
+      resolution * static_cast<double>(spectrum.rend() - std::find_if(spectrum.rbegin(),
+                                                                      spectrum.rend(), is_strong))};
 }
 
-std::vector<std::complex<double>> spectrum_of(const Waveform& w, double step, int64_t steps, std::span<const double> frequencies) {
-  std::vector<std::complex<double>> samples(static_cast<size_t>(std::min(static_cast<double>(steps), end_of(w) / step + 1)));
-  for (size_t n = 0; n < samples.size(); ++n) samples[n] = value_at(w, (static_cast<double>(n) + 0.5) * step);
+std::vector<std::complex<double>> spectrum_of(const Waveform& w, double step, int64_t steps,
+                                              std::span<const double> frequencies) {
+  std::vector<std::complex<double>> samples(
+      static_cast<size_t>(std::min(static_cast<double>(steps), end_of(w) / step + 1)));
+  for (size_t n = 0; n < samples.size(); ++n)
+    samples[n] = value_at(w, (static_cast<double>(n) + 0.5) * step);
   std::vector<std::complex<double>> spectrum;
-  for (const double frequency : frequencies) spectrum.push_back(fourier_sum(samples, step / 2, step, frequency));
+  for (const double frequency : frequencies)
+    spectrum.push_back(fourier_sum(samples, step / 2, step, frequency));
   return spectrum;
 }
 
-std::complex<double> fourier_sum(std::span<const std::complex<double>> samples, double start, double interval, double frequency) {
+std::complex<double> fourier_sum(std::span<const std::complex<double>> samples, double start,
+                                 double interval, double frequency) {
   const std::complex<double> turn = std::polar(1.0, -2 * kPi * frequency * interval);
   std::complex<double> sum = 0;
-  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) sum = sum * turn + *sample;
+  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample)
+    sum = sum * turn + *sample;
   return sum * std::polar(interval, -2 * kPi * frequency * start);
 }
 

@@ -19,7 +19,8 @@ class Canvas {
 
   static constexpr double kLetterWidth = 8.4;
   // `anchor` is 0 for the text's start at (x, y), and 1 for its end. Upright text reads upwards.
-  void text(std::string_view text, double x, double y, double anchor = 0, bool upright = false, const Colour& colour = {30, 30, 30});
+  void text(std::string_view text, double x, double y, double anchor = 0, bool upright = false,
+            const Colour& colour = {30, 30, 30});
 
   void write_png(const std::filesystem::path& path) const;
 

@@ -14,7 +14,8 @@ class FieldPictures {
 
  private:
   void show_fields(const Dataset& dataset, const std::string& group, const std::string& name);
-  void show_pattern(const Dataset& dataset, const std::string& group, const std::string& name) const;
+  void show_pattern(const Dataset& dataset, const std::string& group,
+                    const std::string& name) const;
   std::filesystem::path file(std::string name) const;
 
   std::filesystem::path folder_;

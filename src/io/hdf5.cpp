@@ -7,8 +7,8 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <utility>
 #include <system_error>
+#include <utility>
 
 #include "core/atomic_file.hpp"
 #include "core/error.hpp"
@@ -56,13 +56,15 @@ class Id {
 }  // namespace
 
 struct Hdf5File::Open {
-  explicit Open(const std::filesystem::path& name) : path(name), atomic(name), file(create()), links(H5Pcreate(H5P_LINK_CREATE)) {
+  explicit Open(const std::filesystem::path& name)
+      : path(name), atomic(name), file(create()), links(H5Pcreate(H5P_LINK_CREATE)) {
     H5Pset_create_intermediate_group(links, 1);
     H5Pset_char_encoding(links, H5T_CSET_UTF8);
   }
 
   hid_t create() const {
-    require(!atomic.temporary().empty(), "cannot write {}: HDF5 needs a regular file", path.string());
+    require(!atomic.temporary().empty(), "cannot write {}: HDF5 needs a regular file",
+            path.string());
     const Id access(H5Pcreate(H5P_FILE_ACCESS));
     // Nobody else knows the file's name yet, and some file systems have no locks.
     H5Pset_file_locking(access, false, true);
@@ -70,7 +72,9 @@ struct Hdf5File::Open {
   }
 
   hid_t checked(hid_t status) const {
-    if (status < 0) fail(ErrorKind::io, "cannot write {}: {}", path.string(), errno != 0 ? std::generic_category().message(errno) : "HDF5 failed");
+    if (status < 0)
+      fail(ErrorKind::io, "cannot write {}: {}", path.string(),
+           errno != 0 ? std::generic_category().message(errno) : "HDF5 failed");
     return status;
   }
 
@@ -115,22 +119,29 @@ void Hdf5File::put(Dataset dataset) {
   const Turn turn;
   Open& open = *open_;
   const hid_t real = dataset.numbers.index() == 0 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-  const Id type(dataset.is_complex ? H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(real)) : H5Tcopy(real));
+  const Id type(dataset.is_complex ? H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(real))
+                                   : H5Tcopy(real));
   if (dataset.is_complex) {
     H5Tinsert(type, "r", 0, real);
     H5Tinsert(type, "i", H5Tget_size(real), real);
   }
   const std::vector<hsize_t> shape(dataset.shape.begin(), dataset.shape.end());
   const auto [length, is_new] = open.lengths.try_emplace(dataset.path, 0);
-  Id set(is_new ? open.create_set(dataset, shape, type) : open.checked(H5Dopen2(open.file, dataset.path.c_str(), H5P_DEFAULT)));
+  Id set(is_new ? open.create_set(dataset, shape, type)
+                : open.checked(H5Dopen2(open.file, dataset.path.c_str(), H5P_DEFAULT)));
   std::vector<hsize_t> whole = shape;
   std::vector<hsize_t> start(shape.size());
   if (!shape.empty()) whole[0] = length->second = (start[0] = length->second) + shape[0];
   if (!is_new) open.checked(H5Dset_extent(set, whole.data()));
   const Id in_file(H5Dget_space(set));
   const Id in_memory(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr));
-  if (!is_new) H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr);
-  open.checked(std::visit([&](const auto& numbers) { return H5Dwrite(set, type, in_memory, in_file, H5P_DEFAULT, numbers.data()); }, dataset.numbers));
+  if (!is_new)
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, shape.data(), nullptr);
+  open.checked(std::visit(
+      [&](const auto& numbers) {
+        return H5Dwrite(set, type, in_memory, in_file, H5P_DEFAULT, numbers.data());
+      },
+      dataset.numbers));
   if (is_new && !dataset.unit.empty()) annotate(dataset.path, "units", dataset.unit);
   for (unsigned d = 0; is_new && d < dataset.axes.size(); ++d) {
     const std::string& axis = dataset.axes[d];
@@ -148,10 +159,13 @@ void Hdf5File::annotate(const std::string& path, const std::string& name, const 
   const Turn turn;
   const Open& open = *open_;
   const hid_t found = H5Oopen(open.file, path.c_str(), H5P_DEFAULT);
-  const Id object(open.checked(found >= 0 ? found : H5Gcreate2(open.file, path.c_str(), open.links, H5P_DEFAULT, H5P_DEFAULT)));
+  const Id object(open.checked(
+      found >= 0 ? found
+                 : H5Gcreate2(open.file, path.c_str(), open.links, H5P_DEFAULT, H5P_DEFAULT)));
   const auto write = [&](hid_t type, const void* data, std::optional<hsize_t> count = {}) {
     const Id space(count ? H5Screate_simple(1, &*count, nullptr) : H5Screate(H5S_SCALAR));
-    const Id attribute(open.checked(H5Acreate2(object, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)));
+    const Id attribute(
+        open.checked(H5Acreate2(object, name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)));
     open.checked(H5Awrite(attribute, type, data));
   };
   std::visit(
@@ -165,7 +179,8 @@ void Hdf5File::annotate(const std::string& path, const std::string& name, const 
         } else if constexpr (std::is_arithmetic_v<T>) {
           write(std::is_integral_v<T> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, &held);
         } else {
-          write(std::is_integral_v<typename T::value_type> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, held.data(), held.size());
+          write(std::is_integral_v<typename T::value_type> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
+                held.data(), held.size());
         }
       },
       value);

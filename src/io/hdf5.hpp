@@ -10,7 +10,8 @@ namespace undula::io {
 // dimension scales. Complex numbers have the members r and i, as h5py has them.
 class Hdf5File final : public Sink {
  public:
-  using Attribute = std::variant<std::string, std::int64_t, double, std::vector<std::int64_t>, std::vector<double>>;
+  using Attribute = std::variant<std::string, std::int64_t, double, std::vector<std::int64_t>,
+                                 std::vector<double>>;
 
   explicit Hdf5File(const std::filesystem::path& path);
   ~Hdf5File() override;

@@ -28,7 +28,8 @@ struct Array {
     const std::vector<std::int64_t> steps = strides();
     const auto walk = [&](const auto& self, const auto* start, std::size_t axis) -> void {
       for (std::int64_t i = 0; i < shape[axis]; ++i)
-        axis + 1 == shape.size() ? visit(double{start[i * steps[axis]]}) : self(self, start + i * steps[axis], axis + 1);
+        axis + 1 == shape.size() ? visit(double{start[i * steps[axis]]})
+                                 : self(self, start + i * steps[axis], axis + 1);
     };
     precision == Precision::float32 ? walk(walk, runtime::host_address<float>(data.pointer()), 0)
                                     : walk(walk, runtime::host_address<double>(data.pointer()), 0);

@@ -4,7 +4,8 @@
 
 namespace undula::io {
 
-ResultFiles::ResultFiles(std::filesystem::path output, const std::filesystem::path& pictures) : output_(std::move(output)) {
+ResultFiles::ResultFiles(std::filesystem::path output, const std::filesystem::path& pictures)
+    : output_(std::move(output)) {
   if (!pictures.empty()) pictures_.emplace(pictures);
   if (output_.empty()) return;
   hdf5_.emplace(output_).annotate("/", "format", "undula fdtd");
@@ -27,7 +28,9 @@ std::vector<std::filesystem::path> ResultFiles::commit() {
   if (!ports_.datasets.contains("ports/s")) return files;
   // The plot must not take the place of an output that was itself given the ending .png.
   const bool is_usual = output_.extension() == ".h5" || output_.extension() == ".hdf5";
-  for (const auto& file : write_scattering(is_usual ? output_.parent_path() / output_.stem() : output_, ports_)) files.push_back(file);
+  for (const auto& file :
+       write_scattering(is_usual ? output_.parent_path() / output_.stem() : output_, ports_))
+    files.push_back(file);
   return files;
 }
 

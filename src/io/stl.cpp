@@ -44,10 +44,12 @@ fdtd::Surface from_text(std::string_view text, const std::string& file) {
         std::string_view number = word();
         if (number.starts_with('+')) number.remove_prefix(1);
         const auto [end, error] = std::from_chars(number.begin(), number.end(), part);
-        if (error != std::errc() || end != number.end()) require(false, "{}:{}: \"{}\" is not a number", file, line(), number.substr(0, 40));
+        if (error != std::errc() || end != number.end())
+          require(false, "{}:{}: \"{}\" is not a number", file, line(), number.substr(0, 40));
       }
     } else if (key == "endloop") {
-      if (corners.size() != 3) require(false, "{}:{}: a facet has {} corners, not 3", file, line(), corners.size());
+      if (corners.size() != 3)
+        require(false, "{}:{}: a facet has {} corners, not 3", file, line(), corners.size());
       surface.triangles.push_back({corners[0], corners[1], corners[2]});
       corners.clear();
     }
@@ -64,8 +66,10 @@ fdtd::Surface read_stl(const std::filesystem::path& path) {
   std::uint32_t count = 0;
   if (bytes.size() >= kHeader) std::memcpy(&count, &bytes[kHeader - 4], sizeof count);
   if (bytes.size() == kHeader + kRecord * count) return from_binary(bytes);
-  require(bytes.find('\0') == std::string::npos, "{} is cut short, or is no STL file: its header counts {} triangles, and it has room for {}",
-          path.string(), count, (std::max(bytes.size(), kHeader) - kHeader) / kRecord);
+  require(
+      bytes.find('\0') == std::string::npos,
+      "{} is cut short, or is no STL file: its header counts {} triangles, and it has room for {}",
+      path.string(), count, (std::max(bytes.size(), kHeader) - kHeader) / kRecord);
   return from_text(bytes, path.string());
 }
 

@@ -27,15 +27,18 @@ size_t distance(const std::string& a, const std::string& b) {
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j)
-      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
   }
   return row.back();
 }
 
 std::string advice(const std::string& given, const std::vector<std::string>& known) {
   const std::string lower = lower_case(given.substr(0, 100));
-  const std::string& nearest = *std::ranges::min_element(known, {}, [&](const std::string& one) { return distance(lower, one); });
-  if (3 * distance(lower, nearest) <= nearest.size()) return fmt::format("did you mean \"{}\"?", nearest);
+  const std::string& nearest = *std::ranges::min_element(
+      known, {}, [&](const std::string& one) { return distance(lower, one); });
+  if (3 * distance(lower, nearest) <= nearest.size())
+    return fmt::format("did you mean \"{}\"?", nearest);
   return fmt::format("the choices are {}", fmt::join(known, ", "));
 }
 
@@ -50,15 +53,20 @@ TomlValue TomlValue::parse(std::string_view text, const std::string& file) {
   // The parser follows dotted keys by recursion, with no limit of its own.
   constexpr size_t kMostDots = 64;
   for (size_t i = 0, dots = 0; i < text.size(); ++i) {
-    dots = text[i] == '.' ? dots + 1 : std::string_view("\n,=#").find(text[i]) == std::string_view::npos ? dots : 0;
+    dots = text[i] == '.'                                                      ? dots + 1
+           : std::string_view("\n,=#").find(text[i]) == std::string_view::npos ? dots
+                                                                               : 0;
     if (text[i] == '#') i = std::min(text.find('\n', i), text.size());
-    undula::require(dots <= kMostDots, "{}:{}: a key is more than {} levels deep", file, 1 + std::count(text.begin(), text.begin() + (dots > kMostDots ? i : 0), '\n'), kMostDots);
+    undula::require(dots <= kMostDots, "{}:{}: a key is more than {} levels deep", file,
+                    1 + std::count(text.begin(), text.begin() + (dots > kMostDots ? i : 0), '\n'),
+                    kMostDots);
   }
   TomlValue value;
   try {
     value.document_ = std::make_shared<Document>(Document{toml::parse(text), file});
   } catch (const toml::parse_error& error) {
-    fail(ErrorKind::invalid_input, "{}:{}: {}", file, error.source().begin.line, error.description());
+    fail(ErrorKind::invalid_input, "{}:{}: {}", file, error.source().begin.line,
+         error.description());
   }
   value.node_ = static_cast<const toml::node*>(&value.document_->root);
   return value;
@@ -76,7 +84,9 @@ TomlValue TomlValue::child(const void* node, const std::string& step) const {
   return value;
 }
 
-std::string TomlValue::origin() const { return document_->file.empty() ? path_ : fmt::format("{}:{}", document_->file, line_); }
+std::string TomlValue::origin() const {
+  return document_->file.empty() ? path_ : fmt::format("{}:{}", document_->file, line_);
+}
 
 void TomlValue::refuse(const std::string& cause) const {
   const std::string place = document_->file.empty() ? "" : origin() + ": ";
@@ -90,7 +100,9 @@ void TomlValue::require_present(bool has_type, std::string_view wanted) const {
 
 const TomlValue& TomlValue::allow(std::string_view keys) const {
   const std::vector<std::string> known = words(keys);
-  for (const auto& [key, value] : entries()) value.require(std::ranges::count(known, key) > 0, "is an unknown key; {}", std::ranges::count(known, key) > 0 ? "" : advice(key, known));
+  for (const auto& [key, value] : entries())
+    value.require(std::ranges::count(known, key) > 0, "is an unknown key; {}",
+                  std::ranges::count(known, key) > 0 ? "" : advice(key, known));
   return *this;
 }
 
@@ -103,14 +115,16 @@ std::vector<std::pair<std::string, TomlValue>> TomlValue::entries() const {
   std::vector<std::pair<std::string, TomlValue>> all;
   if (!*this) return all;
   require_present(is_table(), "a table");
-  for (const auto& [key, node] : *node_of(node_).as_table()) all.emplace_back(key.str(), child(&node, std::string(key.str())));
+  for (const auto& [key, node] : *node_of(node_).as_table())
+    all.emplace_back(key.str(), child(&node, std::string(key.str())));
   return all;
 }
 
 std::vector<TomlValue> TomlValue::items() const {
   if (!is_list()) return *this ? std::vector{*this} : std::vector<TomlValue>();
   std::vector<TomlValue> all;
-  for (const toml::node& node : *node_of(node_).as_array()) all.push_back(child(&node, fmt::format("[{}]", all.size())));
+  for (const toml::node& node : *node_of(node_).as_array())
+    all.push_back(child(&node, fmt::format("[{}]", all.size())));
   return all;
 }
 
@@ -133,15 +147,20 @@ bool TomlValue::truth() const {
 
 std::int64_t TomlValue::integer(std::int64_t low, std::int64_t high) const {
   const double number = quantity();
-  require(number == std::floor(number) && static_cast<double>(low) <= number && number <= static_cast<double>(high), "should be a whole number from {} to {}", low, high);
+  require(number == std::floor(number) && static_cast<double>(low) <= number &&
+              number <= static_cast<double>(high),
+          "should be a whole number from {} to {}", low, high);
   return static_cast<std::int64_t>(number);
 }
 
 double TomlValue::quantity(std::string_view unit, double bare) const {
-  require_present(is_text() || (*this && node_of(node_).is_number()), unit.empty() ? "a number" : fmt::format("a number, or text such as \"2 {}\"", unit));
+  require_present(
+      is_text() || (*this && node_of(node_).is_number()),
+      unit.empty() ? "a number" : fmt::format("a number, or text such as \"2 {}\"", unit));
   if (!is_text()) {
     const toml::node& node = node_of(node_);
-    const double number = node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.as_floating_point()->get();
+    const double number = node.is_integer() ? static_cast<double>(node.as_integer()->get())
+                                            : node.as_floating_point()->get();
     require(!std::isnan(number), "is not a number");
     return number * bare;
   }
@@ -155,7 +174,8 @@ double TomlValue::quantity(std::string_view unit, double bare) const {
 int TomlValue::choice(std::string_view choices) const {
   const std::vector<std::string> known = words(choices);
   const auto found = std::ranges::find(known, lower_case(text()));
-  if (found == known.end()) refuse(fmt::format("cannot be \"{}\"; {}", text(), advice(text(), known)));
+  if (found == known.end())
+    refuse(fmt::format("cannot be \"{}\"; {}", text(), advice(text(), known)));
   return static_cast<int>(found - known.begin());
 }
 

@@ -37,7 +37,9 @@ class TomlValue {
   int choice(std::string_view choices) const;
 
   // These leave the target as it is if the value is missing.
-  void read(double& target, std::string_view unit = {}, double bare = 1) const { target = *this ? quantity(unit, bare) : target; }
+  void read(double& target, std::string_view unit = {}, double bare = 1) const {
+    target = *this ? quantity(unit, bare) : target;
+  }
   void read(bool& target) const { target = *this ? truth() : target; }
   void read(std::string& target) const { target = *this ? text() : target; }
 

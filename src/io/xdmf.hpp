@@ -15,7 +15,7 @@ class XdmfIndex {
  private:
   struct Film {
     std::vector<double> times;
-    std::vector<std::int64_t> shape;            // Of a frame.
+    std::vector<std::int64_t> shape;  // Of a frame.
     std::map<std::string, int> component_bytes;
   };
   std::map<std::string, Film> films_;

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/atomic_file.hpp"
-#include "core/fingerprint.hpp"
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 
 namespace undula::runtime {
 namespace {

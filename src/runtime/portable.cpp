@@ -46,9 +46,11 @@ void spread(codegen::Value count, const std::function<void(codegen::Value)>& wor
   codegen::Builder& builder = *count.builder;
   const codegen::Value thread = builder.thread_index();
   const std::int64_t threads = thread.range().high + 1;
-  builder.loop(
-      (count + (threads - 1) - thread) / threads,
-      [&](codegen::Value i) { work(within(i * threads + thread, {0, count.range().high})); }, true);
+  builder.loop((count + (threads - 1) - thread) / threads,
+               [&](codegen::Value i) {
+                 work(within(i * threads + thread, {0, count.range().high}));
+               },
+               true);
 }
 
 std::string serial_source(std::span<const PortableKernel* const> kernels, const std::string& space,
@@ -61,7 +63,8 @@ std::string serial_source(std::span<const PortableKernel* const> kernels, const 
       kernel.name += std::to_string(real_bytes(precision));
       functions += print_serial(kernel);
       cases += fmt::format(
-          "  if (name == \"{}\" && real_bytes(precision) == {}) return runtime::run_serially<{}>;\n",
+          "  if (name == \"{}\" && real_bytes(precision) == {}) return "
+          "runtime::run_serially<{}>;\n",
           portable->name, real_bytes(precision), kernel.name);
     }
   }

@@ -20,9 +20,12 @@ void PortableFunction::launch(std::int64_t groups, std::int64_t items,
   if (groups == 0) return;
   if (compiled_) return compiled_->launch(groups, arguments, stream);
   constexpr std::int64_t kItemsPerThread = 2048;
-  const auto threads = static_cast<int>(std::min<std::int64_t>(cpu_threads_, items / kItemsPerThread));
+  const auto threads =
+      static_cast<int>(std::min<std::int64_t>(cpu_threads_, items / kItemsPerThread));
   share_out(groups, threads, cpu_threads_,
-            [&](std::int64_t first, std::int64_t end, int /*thread*/) { serial_(arguments, first, end); });
+            [&](std::int64_t first, std::int64_t end, int /*thread*/) {
+              serial_(arguments, first, end);
+            });
 }
 
 }  // namespace undula::runtime

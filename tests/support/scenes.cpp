@@ -51,13 +51,15 @@ double largest_error(const std::vector<Complex>& found, const std::vector<Comple
   return error / largest;
 }
 
-double resonance(const Results& results, const std::string& probe, const std::string& component, double guess) {
+double resonance(const Results& results, const std::string& probe, const std::string& component,
+                 double guess) {
   const auto trace = results["probes/" + probe + "/" + component].complex();
   const auto times = results["probes/" + probe + "/time"].real();
   const auto strength = [&](double frequency) {
     Complex sum = 0;
     for (size_t n = 0; n < trace.size(); ++n)
-      sum += trace[n] * std::polar(std::pow(std::sin(kPi * times[n] / times.back()), 4), -2 * kPi * frequency * times[n]);
+      sum += trace[n] * std::polar(std::pow(std::sin(kPi * times[n] / times.back()), 4),
+                                   -2 * kPi * frequency * times[n]);
     return std::abs(sum);
   };
   for (int round = 0; round < 6; ++round) {
@@ -71,14 +73,18 @@ std::vector<std::array<Complex, 2>> mie_coefficients(double size, double index) 
   std::vector<std::array<Complex, 2>> all;
   for (unsigned n = 1; n < 20; ++n) {
     const auto psi = [](unsigned order, double x) { return x * std::sph_bessel(order, x); };
-    const auto xi = [&](unsigned order, double x) { return Complex(psi(order, x), x * std::sph_neumann(order, x)); };
+    const auto xi = [&](unsigned order, double x) {
+      return Complex(psi(order, x), x * std::sph_neumann(order, x));
+    };
     const auto slope = [n](const auto& f, double x) { return f(n - 1, x) - n / x * f(n, x); };
     if (index == 0) {
       all.push_back({slope(psi, size) / slope(xi, size), psi(n, size) / xi(n, size)});
       continue;
     }
     const double inside = slope(psi, index * size) / psi(n, index * size);
-    const auto ratio = [&](double d) { return (d * psi(n, size) - slope(psi, size)) / (d * xi(n, size) - slope(xi, size)); };
+    const auto ratio = [&](double d) {
+      return (d * psi(n, size) - slope(psi, size)) / (d * xi(n, size) - slope(xi, size));
+    };
     all.push_back({ratio(inside / index), ratio(inside * index)});
   }
   return all;

@@ -21,7 +21,8 @@ ChunkTable<T>::ChunkTable(const Lattice& lattice, Field field, int threads) {
   std::unordered_map<std::string_view, long> known;
   std::vector<int64_t> first_uses;
   for (size_t chunk = 0; chunk < entries.size(); ++chunk) {
-    if (chunk % (lattice.pitch / kChunk) == 0) first_new.push_back(std::ssize(first_uses) * used * kChunk);
+    if (chunk % (lattice.pitch / kChunk) == 0)
+      first_new.push_back(std::ssize(first_uses) * used * kChunk);
     const std::string_view key = rows.substr(chunk * bytes, bytes);
     if (chunk > 0 && key == rows.substr((chunk - 1) * bytes, bytes)) {
       entries[chunk] = entries[chunk - 1];
@@ -33,17 +34,21 @@ ChunkTable<T>::ChunkTable(const Lattice& lattice, Field field, int threads) {
   }
   first_new.push_back(std::ssize(first_uses) * used * kChunk);
   slots.resize(first_uses.size() * used);
-  runtime::share_out(std::ssize(first_uses), threads, threads, [&](int64_t first, int64_t end, int /*thread*/) {
-    for (int64_t entry = first; entry < end; ++entry) {
-      for (int k = 0; k < kChunk; ++k) {
-        const double* const row = &lattice.table[size_t{1} * lattice.row(first_uses[entry] * kChunk + k) * physics.row_width()];
-        for (int slot = 0; slot < used; ++slot) {
-          const int from = slot < width ? physics.gain_slot(field, slot) : physics.first_pole_slot() + slot - width;
-          slots[entry * used + slot].cells[k] = static_cast<T>(row[from]);
+  runtime::share_out(
+      std::ssize(first_uses), threads, threads, [&](int64_t first, int64_t end, int /*thread*/) {
+        for (int64_t entry = first; entry < end; ++entry) {
+          for (int k = 0; k < kChunk; ++k) {
+            const double* const row =
+                &lattice.table[size_t{1} * lattice.row(first_uses[entry] * kChunk + k) *
+                               physics.row_width()];
+            for (int slot = 0; slot < used; ++slot) {
+              const int from = slot < width ? physics.gain_slot(field, slot)
+                                            : physics.first_pole_slot() + slot - width;
+              slots[entry * used + slot].cells[k] = static_cast<T>(row[from]);
+            }
+          }
         }
-      }
-    }
-  });
+      });
 }
 
 template struct ChunkTable<float>;

@@ -15,7 +15,7 @@ struct ChunkTable {
     std::array<T, kChunk> cells;
   };
   std::vector<Chunk> slots;
-  std::vector<long> entries;  // For each chunk of the lattice, in numbers.
+  std::vector<long> entries;    // For each chunk of the lattice, in numbers.
   std::vector<long> first_new;  // For each row, where the entries start that no earlier row has.
 
   const T* numbers() const { return reinterpret_cast<const T*>(slots.data()); }

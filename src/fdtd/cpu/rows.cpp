@@ -63,14 +63,17 @@ std::string row_source(Field field, const Physics& physics) {
   const auto table = builder.memory("table", Space::table, Type::float64);
   const auto entries = builder.memory("entries", Space::uniform, Type::integer);
   const auto maps = builder.memory("maps", Space::uniform, Type::integer);
-  const auto argument = [&](const std::string& name) { return builder.argument(name, Type::integer); };
+  const auto argument = [&](const std::string& name) {
+    return builder.argument(name, Type::integer);
+  };
   const Value lanes = builder.argument("lanes", Type::integer, {1, kChunk});
   const Value vectors = builder.argument("vectors", Type::integer, {0, int64_t{1} << 40});
   const Value pitch = argument("pitch");
   const Value line_stride = argument("line_stride");
   const std::array at{argument("y"), argument("z")};
   const Vector to{builder.integer(field == kElectric ? -1 : 1), argument("to_y"), argument("to_z")};
-  const std::array stores{argument("psi_x"), argument("psi_y"), argument("psi_z"), argument("states")};
+  const std::array stores{argument("psi_x"), argument("psi_y"), argument("psi_z"),
+                          argument("states")};
   const Value poles = argument("poles");
   const auto in_line = [&](int number, Value i) { return line_stride * number + i + kLineMargin; };
   std::array<Vector, 2> across;
@@ -81,9 +84,12 @@ std::string row_source(Field field, const Physics& physics) {
   builder.loop(vectors, [&](Value v) {
     const Value x = v * lanes;
     const CellInMemory cell{
-        {fields, x}, pitch, {{{fields, x + to[0]}, {fields, x + to[1]}, {fields, x + to[2]}}},
+        {fields, x},
+        pitch,
+        {{{fields, x + to[0]}, {fields, x + to[1]}, {fields, x + to[2]}}},
         [&](int axis, int which) {
-          return axis > 0 ? across[axis - 1][which] : load({x_lines, in_line(line_number(0, field, which), x)});
+          return axis > 0 ? across[axis - 1][which]
+                          : load({x_lines, in_line(line_number(0, field, which), x)});
         }};
     // A missing row is far enough below zero to outweigh any x.
     const auto offset = [&](int store) {
@@ -92,8 +98,9 @@ std::string row_source(Field field, const Physics& physics) {
       return select(along_x < 0, along_x, along_x + stores[store]);
     };
     const Value entry = load({entries, x / kChunk}) + x % kChunk;
-    cell.write(field, update(field, physics, cell, {memory, offset, poles},
-                             [&](Value slot) { return load({table, entry + slot * kChunk}); }));
+    cell.write(field, update(field, physics, cell, {memory, offset, poles}, [&](Value slot) {
+                 return load({table, entry + slot * kChunk});
+               }));
   });
   return print_highway(builder.finish());
 }
@@ -105,14 +112,16 @@ std::string rows_source(const std::string& path) {
   std::string cases;
   const auto add = [&](Field field, const Physics& physics) {
     functions += row_source(field, physics);
-    cases += fmt::format("    case {0}: return on_row<T, row{0}<hn::ScalableTag<T>>>;\n", row_kind(field, physics));
+    cases += fmt::format("    case {0}: return on_row<T, row{0}<hn::ScalableTag<T>>>;\n",
+                         row_kind(field, physics));
   };
   for (const Response response : {Response::vacuum, Response::lossless, Response::lossy}) {
     add(kElectric, {.response = {response, Response::vacuum}});
     add(kMagnetic, {.response = {Response::vacuum, response}});
   }
   for (const int order : {1, 2}) add(kElectric, {{Response::lossy, Response::vacuum}, 1, order});
-  return fmt::format(kFile, fmt::arg("path", path), fmt::arg("functions", functions), fmt::arg("cases", cases));
+  return fmt::format(kFile, fmt::arg("path", path), fmt::arg("functions", functions),
+                     fmt::arg("cases", cases));
 }
 
 }  // namespace undula::fdtd::cpu

@@ -22,7 +22,8 @@ constexpr int64_t kCellsPerThread = 1 << 14;
 
 // Each slab is at least twice as deep as a pass has steps.
 int64_t slabs_per_copy(const Lattice& lattice, int steps, int threads) {
-  const int64_t wanted = std::min(ceil_div(threads, lattice.copies), lattice.all().count() / kCellsPerThread);
+  const int64_t wanted =
+      std::min(ceil_div(threads, lattice.copies), lattice.all().count() / kCellsPerThread);
   return std::max<int64_t>(1, std::min(wanted, lattice.size[2] / (2 * steps)));
 }
 
@@ -73,15 +74,17 @@ class CpuStepper final : public Stepper {
         memory_(zeroed_buffer(resident.device, lattice_.memory_size * lattice_.copies * sizeof(T))),
         lines_(host_address<T>(resident.lines.pointer())),
         is_large_(fields_.bytes() > threads * resident.device.info().local_bytes_per_unit),
-        tables_{ChunkTable<T>(lattice_, kElectric, threads), ChunkTable<T>(lattice_, kMagnetic, threads)},
+        tables_{ChunkTable<T>(lattice_, kElectric, threads),
+                ChunkTable<T>(lattice_, kMagnetic, threads)},
         codelets_{find_row_codelet<T>(row_kind(kElectric, lattice_.physics)),
                   find_row_codelet<T>(row_kind(kMagnetic, lattice_.physics))} {
     cut_slabs();
     list_sites();
     // The thread that first touches a page has it near.
-    runtime::share_out(fields_.bytes() / 64, threads, threads, [&](int64_t first, int64_t end, int /*thread*/) {
-      std::memset(host_address(fields_.pointer() + 64 * first), 0, 64 * (end - first));
-    });
+    runtime::share_out(
+        fields_.bytes() / 64, threads, threads, [&](int64_t first, int64_t end, int /*thread*/) {
+          std::memset(host_address(fields_.pointer() + 64 * first), 0, 64 * (end - first));
+        });
   }
 
   int pass(int64_t wanted, const SiteData& sites) override {
@@ -90,15 +93,18 @@ class CpuStepper final : public Stepper {
     const int64_t slabs = std::ssize(cuts_) - 1;
     for (const int wedges : {0, 1}) {
       const int64_t each = slabs - wedges;
-      runtime::share_out(each * lattice_.copies, threads_, threads_, [&](int64_t first, int64_t end, int /*thread*/) {
-        const runtime::FlushDenormals flush;
-        for (int64_t job = first; job < end; ++job) {
-          const int64_t k = job % each;
-          const Part part = wedges == 1 ? Part{cuts_[k + 1], cuts_[k + 1], -1, 1}
-                                        : Part{cuts_[k], cuts_[k + 1], k == 0 ? 0 : 1, k + 1 == slabs ? 0 : -1};
-          sweep(part, job / each, steps, sites);
-        }
-      });
+      runtime::share_out(each * lattice_.copies, threads_, threads_,
+                         [&](int64_t first, int64_t end, int /*thread*/) {
+                           const runtime::FlushDenormals flush;
+                           for (int64_t job = first; job < end; ++job) {
+                             const int64_t k = job % each;
+                             const Part part = wedges == 1
+                                                   ? Part{cuts_[k + 1], cuts_[k + 1], -1, 1}
+                                                   : Part{cuts_[k], cuts_[k + 1], k == 0 ? 0 : 1,
+                                                          k + 1 == slabs ? 0 : -1};
+                             sweep(part, job / each, steps, sites);
+                           }
+                         });
     }
     return steps;
   }
@@ -107,7 +113,8 @@ class CpuStepper final : public Stepper {
 
   std::string describe() const override {
     return fmt::format("{} step{} a pass, blocks of {} rows, {} slab{}, in place", schedule_.steps,
-                       schedule_.steps == 1 ? "" : "s", schedule_.rows, cuts_.size() - 1, cuts_.size() == 2 ? "" : "s");
+                       schedule_.steps == 1 ? "" : "s", schedule_.rows, cuts_.size() - 1,
+                       cuts_.size() == 2 ? "" : "s");
   }
 
  private:
@@ -172,10 +179,12 @@ class CpuStepper final : public Stepper {
         // What the next front will be the first to touch.
         fetcher.clear();
         const auto wish = [&](int64_t y, int64_t z, int step) {
-          if (is_large_ && 0 <= y && y < height && part.has(kElectric, step, z)) list_row(copy, y, z, fetcher);
+          if (is_large_ && 0 <= y && y < height && part.has(kElectric, step, z))
+            list_row(copy, y, z, fetcher);
         };
         for (int64_t y = block; y <= block + schedule_.rows; ++y) wish(y, front + 2, 0);
-        for (int step = 0; step < lean * steps; ++step) wish(block - step - 1, front + 1 - step, step);
+        for (int step = 0; step < lean * steps; ++step)
+          wish(block - step - 1, front + 1 - step, step);
         const int64_t share = ceil_div(fetcher.lines(), steps * schedule_.rows);
         for (int step = 0; step < steps; ++step) {
           const int64_t z = front - step;
@@ -204,26 +213,38 @@ class CpuStepper final : public Stepper {
     fetcher.add(fields_at_ + copy * copy_size_ + number * 6 * lattice_.pitch, 6 * lattice_.pitch);
     for (int store = 0; store < kStores; ++store) {
       const int64_t offset = store_offset(store, y, z);
-      if (offset >= 0) fetcher.add(memory_at_ + copy * lattice_.memory_size + offset, lattice_.store_row_sizes[store]);
+      if (offset >= 0)
+        fetcher.add(memory_at_ + copy * lattice_.memory_size + offset,
+                    lattice_.store_row_sizes[store]);
     }
     for (const ChunkTable<T>& table : tables_) {
       if (!table.first_new.empty())
-        fetcher.add(table.numbers() + table.first_new[number], table.first_new[number + 1] - table.first_new[number]);
+        fetcher.add(table.numbers() + table.first_new[number],
+                    table.first_new[number + 1] - table.first_new[number]);
     }
   }
 
-  void advance_row(std::array<bool, 2> halves, int64_t copy, int64_t y, int64_t z, const SiteData& sites) const {
+  void advance_row(std::array<bool, 2> halves, int64_t copy, int64_t y, int64_t z,
+                   const SiteData& sites) const {
     const int64_t number = lattice_.row_number(y, z);
     const int64_t row_size = 6 * lattice_.pitch;
     const int64_t own = copy * copy_size_ + number * row_size;
     const int64_t to_zeros = lattice_.copies * copy_size_ - own;
     Row<T> row{.fields = fields_at_ + own,
                .memory = memory_at_ + copy * lattice_.memory_size,
-               .lines = lines_, .table = nullptr, .entries = nullptr,
+               .lines = lines_,
+               .table = nullptr,
+               .entries = nullptr,
                .maps = lattice_.maps.data(),
-               .width = lattice_.size[0], .pitch = lattice_.pitch, .line_stride = lattice_.line_stride,
-               .y = y, .z = z, .to_y = 0, .to_z = 0,
-               .stores = {store_offset(0, y, z), store_offset(1, y, z), store_offset(2, y, z), store_offset(3, y, z)},
+               .width = lattice_.size[0],
+               .pitch = lattice_.pitch,
+               .line_stride = lattice_.line_stride,
+               .y = y,
+               .z = z,
+               .to_y = 0,
+               .to_z = 0,
+               .stores = {store_offset(0, y, z), store_offset(1, y, z), store_offset(2, y, z),
+                          store_offset(3, y, z)},
                .poles = lattice_.physics.poles};
     for (const Field field : {kMagnetic, kElectric}) {
       if (!halves[field]) continue;
@@ -235,20 +256,25 @@ class CpuStepper final : public Stepper {
       row.to_z = to_next(z, 2, lattice_.plane_size());
       const ChunkTable<T>& table = tables_[field];
       row.table = table.numbers();
-      row.entries = table.entries.empty() ? nullptr : &table.entries[number * (lattice_.pitch / kChunk)];
+      row.entries =
+          table.entries.empty() ? nullptr : &table.entries[number * (lattice_.pitch / kChunk)];
       codelets_[field](row);
-      for (int64_t i = first_sites_[number]; i < first_sites_[number + 1]; ++i) visit_site(sites_[i], field, copy, row.fields, sites);
+      for (int64_t i = first_sites_[number]; i < first_sites_[number + 1]; ++i)
+        visit_site(sites_[i], field, copy, row.fields, sites);
     }
   }
 
-  void visit_site(const Site& site, Field field, int64_t copy, T* row, const SiteData& sites) const {
+  void visit_site(const Site& site, Field field, int64_t copy, T* row,
+                  const SiteData& sites) const {
     const auto numbers = [&](DevicePointer all, int64_t first) {
-      return host_address<T>(all) + (copy * (lattice_.rows - first) + site.row - first) * kSiteWidth + 4 * field;
+      return host_address<T>(all) +
+             (copy * (lattice_.rows - first) + site.row - first) * kSiteWidth + 4 * field;
     };
     for (int c = 0; c < 3; ++c) {
       T& value = row[(3 * field + c) * lattice_.pitch + site.x];
       value += numbers(sites.drives, lattice_.first_site)[c];
-      if (site.row >= lattice_.first_probe) numbers(sites.captures, lattice_.first_probe)[c] = value;
+      if (site.row >= lattice_.first_probe)
+        numbers(sites.captures, lattice_.first_probe)[c] = value;
     }
   }
 
@@ -275,13 +301,16 @@ class CpuStepper final : public Stepper {
 // in again too.
 Schedule best_schedule(const Resident& resident, const Demands& demands) {
   const Lattice& lattice = resident.lattice;
-  const double row_bytes = static_cast<double>(real_bytes(lattice.precision)) *
-                           (6 * lattice.pitch + lattice.memory_size / (lattice.size[1] * lattice.size[2]));
-  const auto cached_rows = static_cast<int64_t>(0.55 * resident.device.info().local_bytes_per_unit / row_bytes);
+  const double row_bytes =
+      static_cast<double>(real_bytes(lattice.precision)) *
+      (6 * lattice.pitch + lattice.memory_size / (lattice.size[1] * lattice.size[2]));
+  const auto cached_rows =
+      static_cast<int64_t>(0.55 * resident.device.info().local_bytes_per_unit / row_bytes);
   std::pair<double, Schedule> best{std::numeric_limits<double>::infinity(), {}};
   const int64_t most = std::min({int64_t{12}, demands.period, lattice.most_steps_per_pass});
   for (int steps = 1; steps <= most; ++steps) {
-    if (demands.steps_per_pass > 0 && steps != std::min<int64_t>(demands.steps_per_pass, most)) continue;
+    if (demands.steps_per_pass > 0 && steps != std::min<int64_t>(demands.steps_per_pass, most))
+      continue;
     const int64_t rows = std::clamp<int64_t>(cached_rows / (steps + 1) - 1, 1, lattice.size[1]);
     const int64_t slabs = slabs_per_copy(lattice, steps, demands.threads);
     const double passes = static_cast<double>(ceil_div(demands.period, steps)) / demands.period;
@@ -294,7 +323,8 @@ Schedule best_schedule(const Resident& resident, const Demands& demands) {
   return best.second;
 }
 
-std::unique_ptr<Stepper> make_stepper(const Resident& resident, const Schedule& schedule, int threads) {
+std::unique_ptr<Stepper> make_stepper(const Resident& resident, const Schedule& schedule,
+                                      int threads) {
   if (resident.lattice.precision == Precision::float32)
     return std::make_unique<CpuStepper<float>>(resident, schedule, threads);
   return std::make_unique<CpuStepper<double>>(resident, schedule, threads);

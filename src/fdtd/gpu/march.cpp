@@ -87,7 +87,10 @@ class March {
     locate();
     prepare();
     b_.loop(
-        end_plane_ - start_ + (steps_ - 1), [&](Value i) { round(within(i, {0, 2 * kMostDepth})); },
+        end_plane_ - start_ + (steps_ - 1),
+        [&](Value i) {
+          round(within(i, {0, 2 * kMostDepth}));
+        },
         true);
     if (schedule_.staged) b_.finish_stages(0);
   }
@@ -104,7 +107,8 @@ class March {
 
   void locate() {
     const Value t = b_.thread_index();
-    const Value columns = within(group_.word(offsetof(TileRecord, columns), 11), {1, schedule_.threads});
+    const Value columns =
+        within(group_.word(offsetof(TileRecord, columns), 11), {1, schedule_.threads});
     const Value rows = UNDULA_TILE(rows);
     const Value column = t % columns;
     const Value row = t / columns;
@@ -120,15 +124,19 @@ class March {
     const auto unless_rim = [&](Value inside, Value other) {
       return select(inside, other, b_.integer(schedule_.threads));
     };
-    beside_[kMagnetic] = {unless_rim(column + 1 < columns, t + 1), unless_rim(row + 1 < rows, t + columns)};
-    beside_[kElectric] = {unless_rim(b_.integer(0) < column, t - 1), unless_rim(b_.integer(0) < row, t - columns)};
+    beside_[kMagnetic] = {unless_rim(column + 1 < columns, t + 1),
+                          unless_rim(row + 1 < rows, t + columns)};
+    beside_[kElectric] = {unless_rim(b_.integer(0) < column, t - 1),
+                          unless_rim(b_.integer(0) < row, t - columns)};
     own_ = group_.copy * p_.copy_stride + y_ * (6 * p_.lattice.pitch) + x_;
     for (int store = 0; store < kStores; ++store) {
       if (!variant_.uses(store)) continue;
       const Value along_x = p_.map(store, 0, x_);
       const Value along_y = p_.map(store, 1, y_);
-      StorePlace place{store, along_x + along_y + group_.copy * p_.memory_size,
-                       both(active_, b_.integer(-1) < minimum(along_x, along_y)), {}};
+      StorePlace place{store,
+                       along_x + along_y + group_.copy * p_.memory_size,
+                       both(active_, b_.integer(-1) < minimum(along_x, along_y)),
+                       {}};
       if (store < 2) {
         const Value base = p_.map(store, 2, b_.integer(0));
         place.offset = place.offset + base;
@@ -145,8 +153,9 @@ class March {
       waiting_ = Carried(fetch(inputs(start_)));
     }
     const Strips first = fetch(field_places(p_.fields_in, kElectric, start_, active_));
-    spread(b_.integer(layout_.zeroed / p_.widest),
-           [&](Value i) { b_.store({shared_, i * p_.widest}, Strip(p_.widest, zero_)); });
+    spread(b_.integer(layout_.zeroed / p_.widest), [&](Value i) {
+      b_.store({shared_, i * p_.widest}, Strip(p_.widest, zero_));
+    });
     spread(within(end_plane_ - start_ + 2 * (steps_ - 1), {1, 2 * kMostDepth}), [&](Value i) {
       for (int k = 0; k < layout_.z_line_width; ++k) {
         store({shared_, i * layout_.z_line_width + (layout_.z_lines + k)},
@@ -165,7 +174,8 @@ class March {
           const std::vector<Value> own = global_coefficients(field, row);
           for (int c = 0; c < 3 && physics_.width(field) > 0; ++c) {
             Strip pair{own[physics_.gain_slot(field, c)]};
-            if (physics_.response[field] == Response::lossy) pair.push_back(own[physics_.decay_slot(field, c)]);
+            if (physics_.response[field] == Response::lossy)
+              pair.push_back(own[physics_.decay_slot(field, c)]);
             b_.store(shared_coefficients(field, c, row), pair);
           }
         }
@@ -178,7 +188,8 @@ class March {
         row_words_.emplace_back(Strips{Strip(words.size(), b_.constant(Type::word, 0))});
     } else {
       const Value row = group_.word(offsetof(TileRecord, row), 31);
-      for (const Field field : {kElectric, kMagnetic}) uniform_[field] = global_coefficients(field, row);
+      for (const Field field : {kElectric, kMagnetic})
+        uniform_[field] = global_coefficients(field, row);
     }
     const Strip zeros(cells_, zero_);
     for (int s = 0; s < steps_; ++s) {
@@ -194,14 +205,16 @@ class March {
   std::vector<Place> field_places(MemoryRef memory, Field field, Value z, Value guard) const {
     const Value first = own_ + z * (p_.height * (6 * p_.lattice.pitch));
     std::vector<Place> places(3);
-    for (int c = 0; c < 3; ++c) places[c] = {memory, first + (3 * field + c) * p_.lattice.pitch, guard};
+    for (int c = 0; c < 3; ++c)
+      places[c] = {memory, first + (3 * field + c) * p_.lattice.pitch, guard};
     return places;
   }
 
   void add_store_places(MemoryRef memory, Value z, Value guard, std::vector<Place>& places) const {
     for (const StorePlace& place : stores_) {
       const Value plane = place.store < 2 ? z * place.plane_stride : p_.map(place.store, 2, z);
-      const Value present = both(both(guard, place.present), place.store < 2 ? Value() : b_.integer(-1) < plane);
+      const Value present =
+          both(both(guard, place.present), place.store < 2 ? Value() : b_.integer(-1) < plane);
       for (int k = 0; k < p_.lattice.components(place.store); ++k)
         places.push_back({memory, place.offset + plane + k * kChunk, present});
     }
@@ -211,7 +224,8 @@ class March {
   std::vector<Place> inputs(Value z) const {
     auto places = field_places(p_.fields_in, kElectric, z + 1, both(active_, z + 1 < limit_));
     const Value wanted = both(active_, z < minimum(p_.depth, end_plane_ + (steps_ - 1)));
-    for (const Place& place : field_places(p_.fields_in, kMagnetic, z, wanted)) places.push_back(place);
+    for (const Place& place : field_places(p_.fields_in, kMagnetic, z, wanted))
+      places.push_back(place);
     add_store_places(p_.memory_in, z, wanted, places);
     return places;
   }
@@ -228,7 +242,8 @@ class March {
   }
 
   void stage(Value z, Value slot) const {
-    for (int strip = 0; const Place& place : inputs(z)) b_.stage(place, cells_, ring_index(slot, strip++));
+    for (int strip = 0; const Place& place : inputs(z))
+      b_.stage(place, cells_, ring_index(slot, strip++));
     b_.close_stages();
   }
 
@@ -237,14 +252,17 @@ class March {
     if (!schedule_.staged) return waiting_.exchange(fetch(inputs(start_ + i + 1)));
     b_.finish_stages(schedule_.lookahead - 1);
     std::vector<Place> places(kStored + variant_.stored_numbers(p_.lattice));
-    for (int strip = 0; Place& place : places) place = {shared_, ring_index(i % schedule_.lookahead, strip++)};
+    for (int strip = 0; Place & place : places)
+      place = {shared_, ring_index(i % schedule_.lookahead, strip++)};
     Strips strips = fetch(places);
     stage(start_ + i + schedule_.lookahead, i % schedule_.lookahead);
     return strips;
   }
 
   Strip row_words(Value z) const {
-    return p_.row_words((within(z - minimum(z, 0), {0, 1 << 27}) * p_.height + y_) * p_.lattice.pitch + x_, cells_, both(active_, both(b_.integer(-1) < z, z < p_.depth)));
+    return p_.row_words(
+        (within(z - minimum(z, 0), {0, 1 << 27}) * p_.height + y_) * p_.lattice.pitch + x_, cells_,
+        both(active_, both(b_.integer(-1) < z, z < p_.depth)));
   }
 
   // Indexed as the whole row is.
@@ -262,18 +280,22 @@ class March {
   // Each component has a table of its own there, so that different rows fall in different banks.
   Place shared_coefficients(Field field, int c, Value row) const {
     const int each = physics_.width(field) / 4;
-    return {shared_, row * each + (layout_.table + (physics_.gain_slot(field, 0) / 4 * 3 + c * each) * kSharedRows)};
+    return {shared_,
+            row * each +
+                (layout_.table + (physics_.gain_slot(field, 0) / 4 * 3 + c * each) * kSharedRows)};
   }
 
   std::vector<Value> global_coefficients(Field field, Value row) const {
     std::vector<Value> all(physics_.gain_slot(field, 0));
-    for (const Value value : p_.coefficients(row, physics_.gain_slot(field, 0), physics_.width(field) / 4 * 3))
+    for (const Value value :
+         p_.coefficients(row, physics_.gain_slot(field, 0), physics_.width(field) / 4 * 3))
       all.push_back(value);
     return all;
   }
 
   // E is needed by the thread before, and H by the one after.
-  void publish(const SharedLayout::Edges& edges, Field field, const Strips& strips, Value shift) const {
+  void publish(const SharedLayout::Edges& edges, Field field, const Strips& strips,
+               Value shift) const {
     const Value t = b_.thread_index();
     const int end = field == kElectric ? 0 : cells_ - 1;
     if (!is_flat() || edges.y >= 0) {
@@ -299,15 +321,19 @@ class March {
                    const Strips& along_z, const SharedLayout::Edges& edges, Value shift) const {
     const auto [next_x, next_y] = beside_[field];
     const Strip ends = b_.load({shared_, next_x * 2 + shift + edges.ends}, 2);
-    const Strips along_y = is_flat() ? other
-                                     : Strips{b_.load({shared_, next_y * cells_ + shift + edges.x}, cells_), {},
-                                              b_.load({shared_, next_y * cells_ + shift + edges.z}, cells_)};
+    const Strips along_y =
+        is_flat() ? other
+                  : Strips{b_.load({shared_, next_y * cells_ + shift + edges.x}, cells_),
+                           {},
+                           b_.load({shared_, next_y * cells_ + shift + edges.z}, cells_)};
     Vector z_lines;
     for (int which = 0; 2 * which < layout_.z_line_width; ++which)
       z_lines[which] = load({shared_, plane.line_index + (2 * which + field)});
     Strips after = before;
     for (int k = 0; k < cells_; ++k) {
-      const auto line = [&](int axis, int which) { return axis == 2 ? z_lines[which] : lines_[axis][field][which][k]; };
+      const auto line = [&](int axis, int which) {
+        return axis == 2 ? z_lines[which] : lines_[axis][field][which][k];
+      };
       const Differences changes = differences(field, cell(other, k), [&](int axis, int c) {
         if (axis > 0) return (axis == 1 ? along_y : along_z)[c][k];
         const int there = field == kElectric ? k - 1 : k + 1;
@@ -332,16 +358,20 @@ class March {
       for (int n = 0; field == kElectric && variant_.poles && n < 3 * physics_.poles; ++n) {
         modify(first + n * order, order, [&](std::span<Value> state) {
           const int slot = physics_.first_pole_slot() + 2 * order * n;
-          polarize(before[n % 3][k], p_.coefficients(plane.rows[k], slot, 2 * order), state, sum[n % 3]);
+          polarize(before[n % 3][k], p_.coefficients(plane.rows[k], slot, 2 * order), state,
+                   sum[n % 3]);
         });
       }
       const auto own = variant_.mixed ? coefficients(field, plane.rows[k]) : uniform_[field];
-      set_cell(after, k, advance(field, physics_, cell(before, k), sum, [&](int slot) { return own[slot]; }));
+      set_cell(after, k,
+               advance(field, physics_, cell(before, k), sum, [&](int slot) { return own[slot]; }));
     }
     return variant_.sites ? visit_sites(field, plane, after) : after;
   }
 
-  static Vector cell(const Strips& strips, int k) { return {strips[0][k], strips[1][k], strips[2][k]}; }
+  static Vector cell(const Strips& strips, int k) {
+    return {strips[0][k], strips[1][k], strips[2][k]};
+  }
   static void set_cell(Strips& strips, int k, const Vector& values) {
     for (int c = 0; c < 3; ++c) strips[c][k] = values[c];
   }
@@ -353,7 +383,9 @@ class March {
     const Carried result(strips);
     b_.branch(equal(are_plain, b_.truth(false)), [&] {
       for (int k = 0; k < cells_; ++k) {
-        set_cell(strips, k, p_.visit_site(field, cell(strips, k), plane.rows[k], plane.step, group_.copy, plane.is_owned));
+        set_cell(strips, k,
+                 p_.visit_site(field, cell(strips, k), plane.rows[k], plane.step, group_.copy,
+                               plane.is_owned));
       }
       result.set(strips);
     });
@@ -368,18 +400,25 @@ class March {
     Strips words = variant_.mixed ? Strips{row_words(start_ + i + 1)} : Strips();
     if (steps_ == 1) b_.barrier();
     for (int s = 0; s < steps_; ++s) {
-      Plane plane{.step = s, .z = start_ + i - s,
+      Plane plane{.step = s,
+                  .z = start_ + i - s,
                   .line_index = (i + (steps_ - 1 - s)) * layout_.z_line_width + layout_.z_lines,
-                  .is_owned = {}, .rows = {}, .stored = stored};
+                  .is_owned = {},
+                  .rows = {},
+                  .stored = stored};
       plane.is_owned = both(writes_, both(first_plane_ - 1 < plane.z, plane.z < end_plane_));
       if (variant_.mixed) {
         // Several words would take too many registers, and are read again from the cache.
-        words = s < std::ssize(row_words_) ? row_words_[s].exchange(words) : Strips{row_words(plane.z)};
+        words =
+            s < std::ssize(row_words_) ? row_words_[s].exchange(words) : Strips{row_words(plane.z)};
         for (int k = 0; k < cells_; ++k) plane.rows.push_back(p_.row_in(words[0], x_, cells_, k));
       }
       const SharedLayout::Edges& edges = layout_.electric[s];
-      const auto own = [&](int array) { return Place{shared_, b_.thread_index() * cells_ + array}; };
-      Strips e = variant_.holds ? held_e_[s].exchange(above) : fetch({own(edges.x), own(edges.y), own(edges.z)});
+      const auto own = [&](int array) {
+        return Place{shared_, b_.thread_index() * cells_ + array};
+      };
+      Strips e = variant_.holds ? held_e_[s].exchange(above)
+                                : fetch({own(edges.x), own(edges.y), own(edges.z)});
       h = half_step(kMagnetic, plane, h, e, above, edges, b_.integer(0));
       const Value turn = (i * (steps_ % 2) + s) % 2 * layout_.magnetic_apart;
       publish(layout_.magnetic, kMagnetic, h, turn);
@@ -435,8 +474,10 @@ class March {
 
 codegen::Kernel march_kernel(const Lattice& lattice, const Schedule& schedule,
                              std::span<const Variant> variants, bool starts_early) {
-  codegen::Builder builder("march", {.threads = schedule.threads, .resident_groups = schedule.resident, .starts_early = starts_early});
-  const Parameters p(builder, lattice, false);
+  codegen::Builder builder("march", {.threads = schedule.threads,
+                                     .resident_groups = schedule.resident,
+                                     .starts_early = starts_early});
+  const Parameters p(builder, lattice, schedule.steps);
   Group group;
   group.records = builder.memory("records", Space::table, Type::word);
   const Value tiles = builder.argument("tiles", Type::integer, {1, 1 << 26});

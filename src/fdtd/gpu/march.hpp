@@ -9,7 +9,7 @@ namespace undula::fdtd::gpu {
 
 // What a group is told. Ranges are those of Cells.
 struct TileRecord {
-  std::uint32_t variant, row, columns, rows;  // Of threads.
+  std::uint32_t variant, row, columns, rows;   // Of threads.
   std::uint32_t x, y, first_plane, end_plane;  // Where its loads start, and the planes it writes.
   std::uint32_t first_x, end_x, first_y, end_y;
 };

@@ -14,13 +14,16 @@ constexpr int64_t kMostIndex = (int64_t{1} << 31) - 1;
 
 }  // namespace
 
-Parameters::Parameters(codegen::Builder& builder, const Lattice& lattice, bool in_place)
+Parameters::Parameters(codegen::Builder& builder, const Lattice& lattice, int steps_per_pass)
     : builder(builder),
       lattice(lattice),
       type(codegen::real_type(lattice.precision)),
       widest(16 / real_bytes(lattice.precision)) {
+  const bool in_place = steps_per_pass == 0;
+  // Wide overlaps need the room in the cache that streamed stores leave them.
+  const bool streams = steps_per_pass > 1;
   fields_in = builder.memory("fields_in", in_place ? Space::global : Space::table, type);
-  fields_out = builder.memory("fields_out", getenv("XS") ? Space::global : Space::streamed, type);
+  fields_out = builder.memory("fields_out", streams ? Space::streamed : Space::global, type);
   memory_in = builder.memory("memory_in", in_place ? Space::global : Space::table, type);
   memory_out = builder.memory("memory_out", Space::streamed, type);
   rows_ = builder.memory("rows", Space::table, Type::word);
@@ -88,8 +91,8 @@ std::vector<Value> Parameters::coefficients(Value row, int first, int count) con
   while (std::ssize(values) < count) {
     const int slot = first + static_cast<int>(values.size());
     const unsigned left = count - values.size();
-    const int piece = std::min({widest, static_cast<int>(std::bit_ceil(left)),
-                                slot % 4 == 0 ? 4 : 2 - slot % 2});
+    const int piece =
+        std::min({widest, static_cast<int>(std::bit_ceil(left)), slot % 4 == 0 ? 4 : 2 - slot % 2});
     const auto part = builder.load({table_, row * lattice.physics.row_width() + slot}, piece);
     values.insert(values.end(), part.begin(), part.end());
   }

@@ -14,7 +14,8 @@ using codegen::Place;
 // for the precision, the physics, the pitch and the width of a row's number.
 class Parameters {
  public:
-  Parameters(codegen::Builder& builder, const Lattice& lattice, bool in_place);
+  // 0 steps stand for half a step in place.
+  Parameters(codegen::Builder& builder, const Lattice& lattice, int steps_per_pass);
 
   // `more` has the kernel's own memories. Its own scalars go at the end.
   static std::vector<runtime::Argument> arguments(const Resident& resident, const Buffer& table,

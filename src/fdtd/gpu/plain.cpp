@@ -9,7 +9,7 @@ namespace {
 
 codegen::Kernel half_step(const Lattice& lattice, Field field, int threads) {
   codegen::Builder builder(field == kElectric ? "advance_e" : "advance_h", {.threads = threads});
-  const Parameters p(builder, lattice, true);
+  const Parameters p(builder, lattice, 0);
   const Value groups = builder.argument("groups_per_plane", codegen::Type::integer, {1, 1 << 30});
   const Value plane = builder.group_index() / groups;
   const Value in_plane = builder.group_index() % groups * threads + builder.thread_index();
@@ -21,9 +21,11 @@ codegen::Kernel half_step(const Lattice& lattice, Field field, int threads) {
     const Value row_number = at[2] * p.height + at[1];
     const Value pitch = builder.integer(lattice.pitch);
     const Value own = copy * p.copy_stride + row_number * pitch * 6 + at[0];
-    CellInMemory cell{.place = {p.fields_in, own}, .pitch = pitch, .beside = {}, .line = [&](int axis, int which) {
-                        return load(p.line(axis, field, which, at[axis]));
-                      }};
+    CellInMemory cell{
+        .place = {p.fields_in, own},
+        .pitch = pitch,
+        .beside = {},
+        .line = [&](int axis, int which) { return load(p.line(axis, field, which, at[axis])); }};
     const Vector stride{builder.integer(1), pitch * 6, p.height * pitch * 6};
     for (int a = 0; a < 3; ++a) {
       cell.beside[a] = field == kElectric

@@ -34,7 +34,7 @@ struct Variant {
   bool poles = false;
   bool mixed = false;  // Otherwise all its cells have one row of the table.
   bool sites = false;
-  int cells = 1;  // For each thread, along x.
+  int cells = 1;       // For each thread, along x.
   bool holds = false;  // Whether a thread's own E stays in registers, or is read again.
 
   bool uses(int store) const { return store == kPoleStore ? poles : (absorbers >> store & 1) != 0; }

@@ -81,9 +81,10 @@ class GpuStepper final : public Stepper {
     for (int k = 0; k < (marches ? 2 : 1); ++k) {
       states_[k].copy_stride = planes * lattice_.plane_size();
       states_[k].memory = buffers_.emplace_back(zeroed_buffer(device, store_bytes())).pointer();
-      states_[k].fields = k == 1 && slides()
-                              ? states_[0].fields + shift * lattice_.plane_size() * bytes_
-                              : buffers_.emplace_back(zeroed_buffer(device, planes * plane_bytes())).pointer();
+      states_[k].fields =
+          k == 1 && slides()
+              ? states_[0].fields + shift * lattice_.plane_size() * bytes_
+              : buffers_.emplace_back(zeroed_buffer(device, planes * plane_bytes())).pointer();
     }
   }
 
@@ -92,7 +93,8 @@ class GpuStepper final : public Stepper {
     std::vector<std::optional<Tiling>> tilings(schedules.size());
     run_jobs(schedules.size(), [&](size_t i) {
       const int steps = schedules[i].steps;
-      const bool is_wanted = demands.steps_per_pass > 0 ? steps == demands.steps_per_pass : demands.period % steps == 0;
+      const bool is_wanted = demands.steps_per_pass > 0 ? steps == demands.steps_per_pass
+                                                        : demands.period % steps == 0;
       if (is_wanted && steps <= lattice_.most_steps_per_pass)
         tilings[i] = tile(lattice_, schedules[i], resident_.device.info(), slab_depth_);
     });
@@ -106,35 +108,46 @@ class GpuStepper final : public Stepper {
 
   void prepare(Plan& plan) const {
     const Device& device = resident_.device;
-    plan.kernel = device.driver().compile(march_kernel(lattice_, plan.schedule, plan.tiling.variants, device.info().starts_kernels_early));
+    plan.kernel = device.driver().compile(march_kernel(
+        lattice_, plan.schedule, plan.tiling.variants, device.info().starts_kernels_early));
     for (const auto& slab : plan.tiling.slabs) plan.records.push_back(buffer_of(device, slab));
   }
 
   // Other kernels are worth their compiling only to a long run. Other depths need none, and matter
   // where each unit gets few tiles.
   std::vector<Plan> rivals(std::vector<Plan> plans, const Demands& demands) const {
-    constexpr double kLongRun = 20;     // Seconds.
+    constexpr double kLongRun = 20;  // Seconds.
     constexpr double kShortPass = 4e-4;
     constexpr int64_t kEnoughSteps = 1000;
-    const bool is_long = demands.measures || plans.front().seconds_per_step() * static_cast<double>(demands.steps) > kLongRun;
+    const bool is_long =
+        demands.measures ||
+        plans.front().seconds_per_step() * static_cast<double>(demands.steps) > kLongRun;
     plans.resize(std::min<size_t>(plans.size(), is_long ? 6 : 1));
     for (size_t i = 0, count = plans.size(); i < count; ++i) {
-      if (!demands.measures && (plans[i].tiling.seconds > kShortPass || demands.steps < kEnoughSteps)) continue;
+      if (!demands.measures &&
+          (plans[i].tiling.seconds > kShortPass || demands.steps < kEnoughSteps))
+        continue;
       for (const double factor : {0.5, 0.7, 1.4}) {
         Schedule other = plans[i].schedule;
-        other.depth = std::clamp<int64_t>(std::llround(factor * static_cast<double>(plans[i].tiling.depth)), 1, kMostDepth);
-        plans.push_back({other, tile(lattice_, other, resident_.device.info(), slab_depth_).value()});
+        other.depth = std::clamp<int64_t>(
+            std::llround(factor * static_cast<double>(plans[i].tiling.depth)), 1, kMostDepth);
+        plans.push_back(
+            {other, tile(lattice_, other, resident_.device.info(), slab_depth_).value()});
       }
     }
     return plans;
   }
 
-  // Times them, and remembers the winner. The state is zero and nothing drives it, so it stays zero.
+  // Times them, and remembers the winner. The state is zero and nothing drives it, so it stays
+  // zero.
   Plan choose(std::vector<Plan> plans) {
     const DeviceInfo& device = resident_.device.info();
-    std::string subject = fmt::format("fdtd {} x {} in {} bytes, row of {}", fmt::join(lattice_.size, "x"), lattice_.copies, bytes_, lattice_.physics.row_width());
+    std::string subject =
+        fmt::format("fdtd {} x {} in {} bytes, row of {}", fmt::join(lattice_.size, "x"),
+                    lattice_.copies, bytes_, lattice_.physics.row_width());
     for (const Plan& plan : plans) {
-      subject += fmt::format("; {} {}", gpu::describe(plan.schedule), plan.tiling.slabs.front().size());
+      subject +=
+          fmt::format("; {} {}", gpu::describe(plan.schedule), plan.tiling.slabs.front().size());
     }
     const auto saved = tune::load_result(runtime::Shelf::plans, device, subject);
     const bool is_saved = saved && saved->is_number_unsigned() && *saved < plans.size();
@@ -149,8 +162,10 @@ class GpuStepper final : public Stepper {
         if ((plans[i].schedule.depth > 0) == has_depth) prepare(plans[i]);
       });
     }
-    const Buffer drives = zeroed_buffer(resident_.device, kMostSteps * lattice_.drives_per_step() * bytes_);
-    const Buffer captures = zeroed_buffer(resident_.device, kMostSteps * lattice_.captures_per_step() * bytes_);
+    const Buffer drives =
+        zeroed_buffer(resident_.device, kMostSteps * lattice_.drives_per_step() * bytes_);
+    const Buffer captures =
+        zeroed_buffer(resident_.device, kMostSteps * lattice_.captures_per_step() * bytes_);
     synchronize(resident_.device);
     std::vector<runtime::Work> entrants;
     entrants.reserve(plans.size());
@@ -171,8 +186,9 @@ class GpuStepper final : public Stepper {
     for (size_t i = 0; i < slabs; ++i) {
       const size_t slab = current_ == 1 ? i : slabs - 1 - i;
       const int64_t tiles = std::ssize(plan.tiling.slabs[slab]);
-      auto arguments = Parameters::arguments(resident_, table_, states_[current_], states_[1 - current_], sites,
-                                             {plan.records[slab].pointer()});
+      auto arguments =
+          Parameters::arguments(resident_, table_, states_[current_], states_[1 - current_], sites,
+                                {plan.records[slab].pointer()});
       arguments.emplace_back(tiles);
       plan.kernel->launch(tiles * lattice_.copies, arguments, stream);
     }
@@ -197,11 +213,15 @@ std::vector<Schedule> schedules(const DeviceInfo& device) {
   std::vector<Schedule> all;
   // Barriers in a loop are slow on a CPU, whose caches keep the neighbours anyway.
   for (int steps = 1; device.is_gpu && steps <= kMostSteps; ++steps) {
-    for (const auto& [threads, resident] : {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
+    for (const auto& [threads, resident] :
+         {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
       // One step is over too soon to be worth loading ahead for, and needs a full unit.
-      if (threads > device.threads_per_group || (steps == 1 && threads * resident < 512) || (threads == 64 && device.threads_per_group > 64)) continue;
+      if (threads > device.threads_per_group || (steps == 1 && threads * resident < 512) ||
+          (threads == 64 && device.threads_per_group > 64))
+        continue;
       const bool is_staged = steps > 1 && device.stages_loads;
-      all.push_back({steps, threads, resident, is_staged || (steps > 1 && threads >= 192) ? 1 : 0, is_staged});
+      all.push_back({steps, threads, resident, is_staged || (steps > 1 && threads >= 192) ? 1 : 0,
+                     is_staged});
     }
   }
   return all;

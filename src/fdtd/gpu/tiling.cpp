@@ -77,7 +77,8 @@ class Tiler {
       }
     }
     // Edges and corners are few, and share a variant to shorten the kernel.
-    for (int axis = 0; axis < 3 && std::popcount(static_cast<unsigned>(variant.absorbers)) > 1; ++axis) {
+    for (int axis = 0; axis < 3 && std::popcount(static_cast<unsigned>(variant.absorbers)) > 1;
+         ++axis) {
       if (!lattice_.zones(axis).empty()) variant.absorbers |= 1 << axis;
     }
     regions.push_back({cells, variant});
@@ -90,8 +91,8 @@ class Tiler {
     return reach;
   }
 
-  // A round's instructions partly overlap its share of the memory's traffic, which the level 2 cache
-  // relieves of most of the overlap. The nanoseconds are fitted to an H100.
+  // A round's instructions partly overlap its share of the memory's traffic, which the level 2
+  // cache relieves of most of the overlap. The nanoseconds are fitted to an H100.
   double tile_seconds(const Cells& written, const Variant& variant) const {
     constexpr double kOwnWord = 0.354;
     constexpr double kOverlapWord = 0.02;
@@ -104,10 +105,15 @@ class Tiler {
     const auto own = static_cast<double>(written.extent(0) * written.extent(1));
     const auto overlap = static_cast<double>((reach.extent(0) + sector_) * reach.extent(1)) - own;
     const double memory = words * (kOwnWord * own + kOverlapWord * overlap);
-    const double work = schedule_.steps * schedule_.threads * (kThreadStep + (kWordStep * words + (variant.poles ? kPoleStep : 0)) * variant.cells);
+    const double work =
+        schedule_.steps * schedule_.threads *
+        (kThreadStep + (kWordStep * words + (variant.poles ? kPoleStep : 0)) * variant.cells);
     const auto planes = static_cast<double>(written.extent(2));
     const auto rounds = static_cast<double>(written.high[2] - reach.low[2] + schedule_.steps - 1);
-    return 1e-9 * (schedule_.resident * std::hypot(rounds * work + 0.75 * (rounds - planes) * memory, planes * memory) + kBarrier * rounds * schedule_.steps);
+    return 1e-9 *
+           (schedule_.resident *
+                std::hypot(rounds * work + 0.75 * (rounds - planes) * memory, planes * memory) +
+            kBarrier * rounds * schedule_.steps);
   }
 
   // Rows are shared out evenly among as few tiles as hold them.
@@ -116,14 +122,16 @@ class Tiler {
       std::vector<int64_t> cuts{cells.low[1]};
       while (cuts.back() < cells.high[1]) {
         const int64_t end = std::max<int64_t>(0, cuts.back() - schedule_.steps) + most;
-        const int64_t next = std::min(cells.high[1], end >= lattice_.size[1] ? end : end - schedule_.steps);
+        const int64_t next =
+            std::min(cells.high[1], end >= lattice_.size[1] ? end : end - schedule_.steps);
         if (next <= cuts.back()) return std::vector<int64_t>();
         cuts.push_back(next);
       }
       return cuts;
     };
     auto cuts = cuts_with(rows);
-    while (!cuts.empty() && --rows > 0 && cuts_with(rows).size() == cuts.size()) cuts = cuts_with(rows);
+    while (!cuts.empty() && --rows > 0 && cuts_with(rows).size() == cuts.size())
+      cuts = cuts_with(rows);
     return cuts;
   }
 
@@ -145,12 +153,15 @@ class Tiler {
     double least = 0;
     Region trial = region;
     const int64_t whole = region.cells.extent(0);
-    for (int64_t count = ceil_div(whole, schedule_.threads * cells); trial.width != sector_; ++count) {
-      if (std::exchange(trial.width, round_up(ceil_div(whole, count), sector_)) == trial.width) continue;
+    for (int64_t count = ceil_div(whole, schedule_.threads * cells); trial.width != sector_;
+         ++count) {
+      if (std::exchange(trial.width, round_up(ceil_div(whole, count), sector_)) == trial.width)
+        continue;
       if (schedule_.width > 0 && trial.width > schedule_.width) continue;
       int64_t widest = 0;
       for (int64_t x = region.cells.low[0]; x < region.cells.high[0]; x += trial.width) {
-        const Cells part = region.cells.along(0, x, std::min(x + trial.width, region.cells.high[0]));
+        const Cells part =
+            region.cells.along(0, x, std::min(x + trial.width, region.cells.high[0]));
         widest = std::max(widest, loaded(part, cells).extent(0) / cells);
       }
       trial.y_cuts = cuts_along_y(region.cells, schedule_.threads / widest);
@@ -169,14 +180,16 @@ class Tiler {
   // Tiles with stores are shorter, to fill the gaps at the end of a pass.
   std::vector<Cells> tiles(const Region& region, int64_t depth) const {
     if (region.variant.uses(2)) depth = std::min(depth, kMostDepth / 3);
-    if (region.variant.stored_numbers(lattice_) > 0) depth = std::min(depth, std::max<int64_t>(depth / 3, 24));
+    if (region.variant.stored_numbers(lattice_) > 0)
+      depth = std::min(depth, std::max<int64_t>(depth / 3, 24));
     const int64_t planes = region.cells.extent(2);
     const int64_t layers = ceil_div(planes, depth);
     const std::vector<Cells> layer = columns(region);
     std::vector<Cells> all;
     for (int64_t k = 0; k < layers; ++k) {
       for (const Cells& column : layer)
-        all.push_back(column.along(2, column.low[2] + planes * k / layers, column.low[2] + planes * (k + 1) / layers));
+        all.push_back(column.along(2, column.low[2] + planes * k / layers,
+                                   column.low[2] + planes * (k + 1) / layers));
     }
     return all;
   }
@@ -197,14 +210,17 @@ class Tiler {
     }
     std::ranges::transform(sorted, regions.begin(), [](const auto& entry) { return entry.second; });
     const double longest = sorted.begin()->first;
-    return std::max(longest, total * lattice_.copies / (device_.units * schedule_.resident) + 0.35 * longest) + kLaunchSeconds;
+    return std::max(longest, total * lattice_.copies / (device_.units * schedule_.resident) +
+                                 0.35 * longest) +
+           kLaunchSeconds;
   }
 
   std::pair<double, int64_t> choose_depth(std::vector<Region>& regions) const {
     std::pair<double, int64_t> best{std::numeric_limits<double>::infinity(), schedule_.depth};
     int64_t planes = 0;
     for (const Region& region : regions) planes = std::max(planes, region.cells.extent(2));
-    for (int64_t layers = ceil_div(planes, kMostDepth); schedule_.depth == 0 && layers <= planes; layers += 1 + layers / 8) {
+    for (int64_t layers = ceil_div(planes, kMostDepth); schedule_.depth == 0 && layers <= planes;
+         layers += 1 + layers / 8) {
       const int64_t depth = ceil_div(planes, layers);
       const double seconds = arrange(regions, depth);
       if (seconds > 1.5 * best.first) break;
@@ -213,17 +229,19 @@ class Tiler {
     return {arrange(regions, best.second), best.second};
   }
 
-  std::vector<TileRecord> records(const std::vector<Region>& regions, int64_t depth, Tiling& tiling) const {
+  std::vector<TileRecord> records(const std::vector<Region>& regions, int64_t depth,
+                                  Tiling& tiling) const {
     std::vector<TileRecord> all;
     for (const Region& region : regions) {
       for (const Cells& written : tiles(region, depth)) {
         const Cells reach = loaded(written, region.variant.cells);
         const Summary summary = lattice_.summarize(written.grown(schedule_.steps));
         const auto word = [](int64_t number) { return static_cast<std::uint32_t>(number); };
-        all.push_back({word(variant_number(region.variant, summary, tiling.variants)), summary.row.value_or(0),
-                       word(reach.extent(0) / region.variant.cells), word(reach.extent(1)),
-                       word(reach.low[0]), word(reach.low[1]), word(written.low[2]), word(written.high[2]),
-                       word(written.low[0]), word(written.high[0]), word(written.low[1]), word(written.high[1])});
+        all.push_back({word(variant_number(region.variant, summary, tiling.variants)),
+                       summary.row.value_or(0), word(reach.extent(0) / region.variant.cells),
+                       word(reach.extent(1)), word(reach.low[0]), word(reach.low[1]),
+                       word(written.low[2]), word(written.high[2]), word(written.low[0]),
+                       word(written.high[0]), word(written.low[1]), word(written.high[1])});
         if (written.count() > Cells{{}, tiling.usual_tile}.count())
           tiling.usual_tile = {written.extent(0), written.extent(1), written.extent(2)};
       }
@@ -233,12 +251,14 @@ class Tiler {
 
   // Tiles of one kind share a variant that can do what any of them needs. Only those without
   // stores, which are most, have others for one material and for no sites.
-  int64_t variant_number(Variant wanted, const Summary& summary, std::vector<Variant>& variants) const {
+  int64_t variant_number(Variant wanted, const Summary& summary,
+                         std::vector<Variant>& variants) const {
     wanted.sites = summary.has_sites;
     wanted.mixed = !summary.row || wanted.sites || wanted.poles;
     const bool is_bare = wanted.stored_numbers(lattice_) == 0;
     auto found = std::ranges::find_if(variants, [&](const Variant& known) {
-      return known.absorbers == wanted.absorbers && known.poles == wanted.poles && (!is_bare || (known.mixed == wanted.mixed && known.sites == wanted.sites));
+      return known.absorbers == wanted.absorbers && known.poles == wanted.poles &&
+             (!is_bare || (known.mixed == wanted.mixed && known.sites == wanted.sites));
     });
     if (found == variants.end()) found = variants.insert(found, wanted);
     found->mixed |= wanted.mixed;

@@ -43,7 +43,8 @@ Vector update(Field field, const Physics& physics, const CellInMemory& cell,
   const Vector before = cell.read(field);
   const Differences changes = cell.changes(field);
   std::array<codegen::Variable, 3> total;
-  for (int c = 0; const Value part : curl(changes, cell.slopes())) total[c++] = codegen::Variable(part);
+  for (int c = 0; const Value part : curl(changes, cell.slopes()))
+    total[c++] = codegen::Variable(part);
   const auto so_far = [&] { return Vector{total[0].get(), total[1].get(), total[2].get()}; };
   for (int axis = 0; axis < 3; ++axis) {
     const Value offset = stores.offset(axis);

@@ -20,8 +20,12 @@ using runtime::spread;
 constexpr codegen::Range kOffset{0, int64_t{1} << 46};
 constexpr codegen::Range kCount{1, (int64_t{1} << 31) - 1024};
 
-MemoryRef integers(Builder& b, const std::string& name) { return b.memory(name, Space::table, Type::integer); }
-Value offset(Builder& b, const std::string& name) { return b.argument(name, Type::integer, kOffset); }
+MemoryRef integers(Builder& b, const std::string& name) {
+  return b.memory(name, Space::table, Type::integer);
+}
+Value offset(Builder& b, const std::string& name) {
+  return b.argument(name, Type::integer, kOffset);
+}
 Value count(Builder& b, const std::string& name) { return b.argument(name, Type::integer, kCount); }
 
 // For launches of some rounds of ceil(items / kItemsPerGroup) groups.
@@ -30,7 +34,8 @@ void for_each_item(Value items, const std::function<void(Value round, Value item
   const Value groups = (items + (kItemsPerGroup - 1)) / kItemsPerGroup;
   const Value first = b.group_index() % groups * kItemsPerGroup;
   const Value round = b.group_index() / groups;
-  spread(within(minimum(items - first, kItemsPerGroup), {1, kItemsPerGroup}), [&](Value i) { work(round, first + i); });
+  spread(within(minimum(items - first, kItemsPerGroup), {1, kItemsPerGroup}),
+         [&](Value i) { work(round, first + i); });
 }
 
 // For each step, a sparse matrix times the signals.
@@ -47,11 +52,15 @@ void drive(Builder& b, Type real) {
   for_each_item(items, [&](Value step, Value item) {
     const Value first = load({starts, item}, kOffset);
     const Variable sum(b.constant(real, 0));
-    b.loop(load({starts, item + 1}, kOffset) - first, [&](Value k) {
-      const Value signal = load({signals, step * signals_per_step + load({columns, first + k}, kOffset)});
-      const Value weight = load({weights, first + k});
-      sum.set(sum.get() + weight * signal);
-    }, true);
+    b.loop(
+        load({starts, item + 1}, kOffset) - first,
+        [&](Value k) {
+          const Value signal =
+              load({signals, step * signals_per_step + load({columns, first + k}, kOffset)});
+          const Value weight = load({weights, first + k});
+          sum.set(sum.get() + weight * signal);
+        },
+        true);
     store({drives, step * drives_per_step + load({targets, item}, kOffset)}, sum.get());
   });
 }
@@ -93,7 +102,9 @@ void sample(Builder& b, Type real) {
   const auto weights = b.memory("weights", Space::table, real);
   const Value copy_stride = offset(b, "copy_stride");
   const Value first = load({groups, b.group_index() * 2}, kOffset) * (sizeof(TapJob) / 8);
-  const auto job = [&](size_t member, int k = 0, codegen::Range range = kOffset) { return load({jobs, first + (member / 8 + k)}, range); };
+  const auto job = [&](size_t member, int k = 0, codegen::Range range = kOffset) {
+    return load({jobs, first + (member / 8 + k)}, range);
+  };
   const Value row = load({groups, b.group_index() * 2 + 1}, {0, kCount.high});
   const Value rows = job(offsetof(TapJob, counts), 1, kCount);
   const Value base = job(offsetof(TapJob, copy)) * copy_stride;
@@ -131,8 +142,8 @@ void sample(Builder& b, Type real) {
   });
 }
 
-// Each thread's part of  sum of volume (epsilon E^2 + mu H H'),  where H' is H a step later. Without
-// losses, that is what the steps conserve.
+// Each thread's part of  sum of volume (epsilon E^2 + mu H H'),  where H' is H a step later.
+// Without losses, that is what the steps conserve.
 void energy(Builder& b, Type real) {
   const auto fields = b.memory("fields", Space::table, real);
   const auto parts = b.memory("parts", Space::global, real);
@@ -151,39 +162,50 @@ void energy(Builder& b, Type real) {
   const Value z = plane % size[2];
   const Value copy = plane / size[2];
   const Variable total(b.constant(real, 0));
-  b.loop(minimum(size[1] - first_y, kEnergyRows), [&](Value j) {
-    const Value y = first_y + j;
-    const Value row_start = (z * size[1] + y) * pitch;
-    spread(size[0], [&](Value x) {
-      const Vector at{x, y, z};
-      const Value own = copy * copy_stride + row_start * 6 + x;
-      const auto line = [&](MemoryRef memory, int axis, Field field, int which) {
-        return load({memory, line_stride * line_number(axis, field, which) + at[axis] + kLineMargin});
-      };
-      const CellInMemory cell{{fields, own}, pitch,
-                              {{{fields, own + 1}, {fields, own + pitch * 6, y + 1 < size[1]}, {fields, own + size[1] * pitch * 6, z + 1 < size[2]}}},
-                              [&](int axis, int which) { return line(lines, axis, kMagnetic, which); }};
-      const Differences changes = cell.changes(kMagnetic);
-      const Vector turn = curl(changes, cell.slopes());
-      const Value bit = within((row_start + x) * row_bits, kOffset);
-      const Value word = load({rows, bit / 32});
-      const Value row = select(equal(row_bits, 8), extract(word, bit % 32, 8), extract(word, bit % 32, 16));
-      const Value first = select(equal(row_bits, 32), extract(word, b.integer(0), 32), row) * 6;
-      Value sum = b.constant(real, 0);
-      for (const Field field : {kElectric, kMagnetic}) {
-        const Vector values = cell.read(field);
-        for (int c = 0; c < 3; ++c) {
-          Value other = load({constants, first + (3 * field + c)}) * values[c];
-          if (field == kMagnetic) other = other - turn[c];
-          Value volume = b.constant(real, 1);
-          for (int a = 0; a < 3; ++a) volume = volume * line(spans, a, a == c ? 1 - field : field, 0);
-          sum = sum + volume * values[c] * other;
-        }
-      }
-      total.set(total.get() + sum);
-    });
-  }, true);
-  store({parts, b.group_index() * (b.thread_index().range().high + 1) + b.thread_index()}, total.get());
+  b.loop(
+      minimum(size[1] - first_y, kEnergyRows),
+      [&](Value j) {
+        const Value y = first_y + j;
+        const Value row_start = (z * size[1] + y) * pitch;
+        spread(size[0], [&](Value x) {
+          const Vector at{x, y, z};
+          const Value own = copy * copy_stride + row_start * 6 + x;
+          const auto line = [&](MemoryRef memory, int axis, Field field, int which) {
+            return load(
+                {memory, line_stride * line_number(axis, field, which) + at[axis] + kLineMargin});
+          };
+          const CellInMemory cell{
+              {fields, own},
+              pitch,
+              {{{fields, own + 1},
+                {fields, own + pitch * 6, y + 1 < size[1]},
+                {fields, own + size[1] * pitch * 6, z + 1 < size[2]}}},
+              [&](int axis, int which) { return line(lines, axis, kMagnetic, which); }};
+          const Differences changes = cell.changes(kMagnetic);
+          const Vector turn = curl(changes, cell.slopes());
+          const Value bit = within((row_start + x) * row_bits, kOffset);
+          const Value word = load({rows, bit / 32});
+          const Value row =
+              select(equal(row_bits, 8), extract(word, bit % 32, 8), extract(word, bit % 32, 16));
+          const Value first = select(equal(row_bits, 32), extract(word, b.integer(0), 32), row) * 6;
+          Value sum = b.constant(real, 0);
+          for (const Field field : {kElectric, kMagnetic}) {
+            const Vector values = cell.read(field);
+            for (int c = 0; c < 3; ++c) {
+              Value other = load({constants, first + (3 * field + c)}) * values[c];
+              if (field == kMagnetic) other = other - turn[c];
+              Value volume = b.constant(real, 1);
+              for (int a = 0; a < 3; ++a)
+                volume = volume * line(spans, a, a == c ? 1 - field : field, 0);
+              sum = sum + volume * values[c] * other;
+            }
+          }
+          total.set(total.get() + sum);
+        });
+      },
+      true);
+  store({parts, b.group_index() * (b.thread_index().range().high + 1) + b.thread_index()},
+        total.get());
 }
 
 // A product of complex matrices:  out[row][u] = sum over i of  values[row][i] phases[i][u].
@@ -199,13 +221,16 @@ void project(Builder& b, Type real) {
     b.loop(length, [&](Value i) {
       const Complex phase = codegen::load_complex({phases, (i * directions + u) * 2});
       for (int k = 0; k < kProjectedRows; ++k) {
-        const Complex term = codegen::load_complex({values, ((block * kProjectedRows + k) * length + i) * 2}) * phase;
+        const Complex term =
+            codegen::load_complex({values, ((block * kProjectedRows + k) * length + i) * 2}) *
+            phase;
         sums[k][0].set(sums[k][0].get() + term.re);
         sums[k][1].set(sums[k][1].get() + term.im);
       }
     });
     for (int k = 0; k < kProjectedRows; ++k)
-      codegen::store_complex({out, ((block * kProjectedRows + k) * directions + u) * 2}, {sums[k][0].get(), sums[k][1].get()});
+      codegen::store_complex({out, ((block * kProjectedRows + k) * directions + u) * 2},
+                             {sums[k][0].get(), sums[k][1].get()});
   });
 }
 

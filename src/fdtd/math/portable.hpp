@@ -24,6 +24,7 @@ struct TapJob {
 };
 
 extern const runtime::PortableKernel kDrive, kWrap, kGather, kAccumulate, kEnergy, kProject;
-inline constexpr std::array kPortableKernels{&kDrive, &kWrap, &kGather, &kAccumulate, &kEnergy, &kProject};
+inline constexpr std::array kPortableKernels{&kDrive,      &kWrap,   &kGather,
+                                             &kAccumulate, &kEnergy, &kProject};
 
 }  // namespace undula::fdtd

@@ -18,7 +18,9 @@ struct Command {
 
   template <class... Args>
   void require(bool condition, fmt::format_string<Args...> message, Args&&... args) const {
-    if (!condition) fail(ErrorKind::invalid_input, "{}: #{} {}", origin, name, fmt::format(message, std::forward<Args>(args)...));
+    if (!condition)
+      fail(ErrorKind::invalid_input, "{}: #{} {}", origin, name,
+           fmt::format(message, std::forward<Args>(args)...));
   }
 
   void require_words(std::initializer_list<std::size_t> counts) const;

@@ -20,7 +20,9 @@ class Files final : public Sink {
 
  private:
   std::filesystem::path beside(const std::string& suffix) const;
-  std::string number_of(int trace) const { return model_.traces > 1 ? std::to_string(trace + 1) : ""; }
+  std::string number_of(int trace) const {
+    return model_.traces > 1 ? std::to_string(trace + 1) : "";
+  }
   std::vector<float> samples(const std::string& output, const Index3& at, int trace) const;
   void write_trace(const std::filesystem::path& path, int trace) const;
   void write_merged(const std::filesystem::path& path) const;

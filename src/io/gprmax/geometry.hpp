@@ -57,14 +57,17 @@ class Geometry {
   };
   int material(const Command& command, std::size_t i) const;
   Fill fill(const Command& command, std::size_t first) const;
-  std::int64_t number(const Index3& at) const { return (at[2] * (cells[1] + 1) + at[1]) * (cells[0] + 1) + at[0]; }
+  std::int64_t number(const Index3& at) const {
+    return (at[2] * (cells[1] + 1) + at[1]) * (cells[0] + 1) + at[0];
+  }
   int mean_of(std::vector<int> numbers);
 
   void fix_edge(int axis, const Index3& at, int material);
   void fix_face(int normal, const Index3& at, const Fill& fill);
   void fill_cell(const Index3& at, const Fill& fill);
   // The cells whose middles are inside, or their low faces if the box is flat along `normal`.
-  void fill_where(const Cells& box, int normal, const Fill& fill, const std::function<bool(const Point&)>& is_inside);
+  void fill_where(const Cells& box, int normal, const Fill& fill,
+                  const std::function<bool(const Point&)>& is_inside);
   Cells around(const Point& low, const Point& high, double reach) const;
   void add_triangle(const Command& command);
   void add_cylinder(const Command& command);
@@ -73,7 +76,8 @@ class Geometry {
   std::map<std::string, int> numbers_{{"pec", kMetal}, {"free_space", kFreeSpace}};
   std::map<std::vector<int>, int> means_;
   std::vector<std::int32_t> solid_;
-  std::vector<std::uint16_t> fixed_;  // For each cell, a bit for each of its edges and one for its faces.
+  std::vector<std::uint16_t>
+      fixed_;  // For each cell, a bit for each of its edges and one for its faces.
   fdtd::EdgeMaterials edges_;
 };
 

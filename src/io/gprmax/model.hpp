@@ -34,7 +34,9 @@ struct Model {
 
   Index3 moved(Index3 at, const Index3& steps, int trace) const;
   // The name of the probe of one cell in one trace.
-  static std::string probe(const Index3& at, int trace) { return fmt::format("{} {} {} {}", trace, at[0], at[1], at[2]); }
+  static std::string probe(const Index3& at, int trace) {
+    return fmt::format("{} {} {} {}", trace, at[0], at[1], at[2]);
+  }
 
   int traces;
   std::vector<Command> commands;
@@ -50,7 +52,8 @@ struct Model {
 
  private:
   const Command* find(const std::string& name) const;
-  void for_each(std::initializer_list<std::string_view> names, const std::function<void(const Command&)>& visit) const;
+  void for_each(std::initializer_list<std::string_view> names,
+                const std::function<void(const Command&)>& visit) const;
   void set_time();
   void set_absorbers();
   void check_place(const Command& command, const Index3& at, const Index3& steps);

@@ -15,16 +15,30 @@ void Waveforms::define(const Command& command, const std::string& name, Function
 
 const Waveforms::Function& Waveforms::named(const Command& command, std::size_t word) const {
   const auto found = all_.find(command.words.at(word));
-  command.require(found != all_.end(), "has the waveform \"{}\", which nothing defines", command.words[word]);
+  command.require(found != all_.end(), "has the waveform \"{}\", which nothing defines",
+                  command.words[word]);
   return found->second;
 }
 
 // Most are a Gaussian, exp(-z (t - centre)^2), or a derivative of it.
 void Waveforms::add(const Command& command) {
-  enum Shape { gaussian, dot, prime, dot_norm, double_prime, dot_dot, dot_dot_norm, ricker, sine, continuous, impulse };
+  enum Shape {
+    gaussian,
+    dot,
+    prime,
+    dot_norm,
+    double_prime,
+    dot_dot,
+    dot_dot_norm,
+    ricker,
+    sine,
+    continuous,
+    impulse
+  };
   command.require_words({4});
-  const int shape = command.choice(0, {"gaussian", "gaussiandot", "gaussianprime", "gaussiandotnorm", "gaussiandoubleprime", "gaussiandotdot",
-                                       "gaussiandotdotnorm", "ricker", "sine", "contsine", "impulse"});
+  const int shape = command.choice(
+      0, {"gaussian", "gaussiandot", "gaussianprime", "gaussiandotnorm", "gaussiandoubleprime",
+          "gaussiandotdot", "gaussiandotdotnorm", "ricker", "sine", "contsine", "impulse"});
   const double amplitude = command.number(1);
   const double f = command.number(2);
   command.require(f > 0, "needs a positive frequency");
@@ -59,27 +73,33 @@ void Waveforms::add_file(const Command& command) {
   const std::filesystem::path path = command.folder / command.words[0];
   command.require(std::filesystem::is_regular_file(path), "finds no file {}", path.string());
   const auto rows = words_of(read_text(path, 256 << 20));
-  command.require(rows.size() >= 3, "needs a row of names and two of numbers or more in {}", path.string());
+  command.require(rows.size() >= 3, "needs a row of names and two of numbers or more in {}",
+                  path.string());
   std::vector<std::vector<double>> columns(rows[0].size());
   for (size_t i = 1; i < rows.size(); ++i) {
-    const Command row{command.name, {}, rows[i], fmt::format("{}, row {}", path.string(), i + 1), {}};
+    const Command row{
+        command.name, {}, rows[i], fmt::format("{}, row {}", path.string(), i + 1), {}};
     row.require_words({columns.size()});
     for (size_t k = 0; k < columns.size(); ++k) columns[k].push_back(row.number(k));
   }
   const bool has_times = lower_case(rows[0][0]) == "time";
   std::vector<double> times = columns[0];
   for (size_t i = 0; i < times.size() && !has_times; ++i) times[i] = static_cast<double>(i) * step_;
-  command.require(std::ranges::adjacent_find(times, std::greater_equal()) == times.end(), "has times that do not rise in {}", path.string());
+  command.require(std::ranges::adjacent_find(times, std::greater_equal()) == times.end(),
+                  "has times that do not rise in {}", path.string());
   for (size_t k = has_times ? 1 : 0; k < columns.size(); ++k) {
     define(command, rows[0][k], [=, values = columns[k], slack = 1e-6 * step_](double time) {
-      if (!extrapolates && (time < times.front() - slack || time > times.back() + slack)) return beyond;
-      const auto i = std::clamp<std::ptrdiff_t>(std::ranges::upper_bound(times, time) - times.begin(), 1, std::ssize(times) - 1);
+      if (!extrapolates && (time < times.front() - slack || time > times.back() + slack))
+        return beyond;
+      const auto i = std::clamp<std::ptrdiff_t>(
+          std::ranges::upper_bound(times, time) - times.begin(), 1, std::ssize(times) - 1);
       return std::lerp(values[i - 1], values[i], (time - times[i - 1]) / (times[i] - times[i - 1]));
     });
   }
 }
 
-IncidentWave incident_wave(const std::vector<double>& at_whole_steps, const std::vector<double>& at_half_steps, double resistance) {
+IncidentWave incident_wave(const std::vector<double>& at_whole_steps,
+                           const std::vector<double>& at_half_steps, double resistance) {
   constexpr size_t kFeed = 5;
   constexpr size_t kGrid = 10;
   constexpr size_t kTail = 400;  // Cells of growing loss stand for the rest of the line.
@@ -94,7 +114,8 @@ IncidentWave incident_wave(const std::vector<double>& at_whole_steps, const std:
   for (size_t n = 0; n < at_whole_steps.size(); ++n) {
     wave.voltage.push_back(v[kGrid]);
     wave.current.push_back(i[kGrid] / resistance);
-    for (size_t k = 0; k + 1 < v.size(); ++k) advance(i[k], static_cast<double>(k) + 0.5, v[k + 1] - v[k]);
+    for (size_t k = 0; k + 1 < v.size(); ++k)
+      advance(i[k], static_cast<double>(k) + 0.5, v[k + 1] - v[k]);
     i[kFeed - 1] += courant * at_half_steps[n];
     wave.shorted.push_back((i[kGrid - 1] + i[kGrid]) / resistance);
     const double second = v[1];

@@ -33,6 +33,7 @@ struct IncidentWave {
 };
 
 // gprMax's line has cells of sqrt(3) c dt, and is fed five cells before the grid.
-IncidentWave incident_wave(const std::vector<double>& at_whole_steps, const std::vector<double>& at_half_steps, double resistance);
+IncidentWave incident_wave(const std::vector<double>& at_whole_steps,
+                           const std::vector<double>& at_half_steps, double resistance);
 
 }  // namespace undula::io::gprmax
