@@ -139,9 +139,8 @@ class Race:
         for port in ports:
             port.CalcPort(str(self.folder / "peer"), frequencies, ref_impedance=50)
         theirs = np.abs([port.uf_ref / ports[0].uf_inc for port in ports]).T
-        print(
-            f"{name}: {seconds:.1f} s for {len(ports)} run(s), openEMS {peers_seconds:.1f} s for one of {steps} steps"
-        )
+        print(f"{name}: {seconds:.1f} s for {len(ports)} run(s) of {steps} steps")
+        print(f"  openEMS takes {peers_seconds:.1f} s for one")
         print(f"  |S| differs by up to {np.abs(ours - theirs).max():.3f}")
         for label, s in ("Undula", ours), ("openEMS", theirs):
             print(f"  {label}: {features(frequencies, s[:, -1], len(ports) > 1)}")

@@ -45,7 +45,7 @@ void print_outline(const fdtd::Outline& outline) {
     fmt::print("  along {}   {}\n", "xyz"[a],
                outline.largest_cell[a] == 0 ? "nothing varies"
                : smallest == largest        ? smallest
-                                            : smallest + " to " + largest);
+                                            : fmt::format("{} to {}", smallest, largest));
   }
   fmt::print("resolution  {:.1f} cells to a wavelength or more, at {}\n",
              outline.cells_per_wavelength, with_unit(outline.frequency, "Hz"));

@@ -230,6 +230,41 @@ TEST(FdtdRuns, EndWhenTheEnergyHasDecayedAndLeaveDenormalsAlone) {
   EXPECT_GT(tiny * 0.5F, 0);
 }
 
+TEST(FdtdRuns, SeeThePeakOfAShortPulseAndWaitForTheirSnapshots) {
+  Scene scene = small_scene();
+  scene.timing = {};
+  scene.sources[0].waveform = {.kind = Waveform::Kind::ricker, .frequency = 15e9};
+  EXPECT_LT(results_of(scene)["energy/time"].real().back(), 1e-9);
+  scene.monitors = {{"late", Snapshots{.times = {1e-10, 3e-9}}}};
+  EXPECT_EQ(results_of(scene)["snapshots/late/time"].shape[0], 2);
+}
+
+TEST(FdtdMaterials, HoldTheirLossOverTheBand) {
+  for (const double ratio : {1.0, 2.0, 5.0, 12.0, 30.0}) {
+    const Band band{10e9 / ratio, 10e9};
+    for (const double thickness : {0.0, 1e-6, 3e-6, 10e-6, 35e-6}) {
+      const Material material =
+          thickness == 0
+              ? Material{.name = "m", .permittivity = thrice(4), .loss_tangent = 0.02}
+              : Material{.name = "m", .conductivity = thrice(5.8e7), .thickness = thickness};
+      const Substance fitted = Materials({material}, band)[Materials::kFirstOwn];
+      double worst = 0;
+      for (const double frequency : evenly(band.low, band.high, 100)) {
+        const Complex omega(0, 2 * kPi * frequency);
+        Complex sum = fitted.conductivity[0] / (omega * kVacuumPermittivity);
+        for (const Pole& pole : fitted.poles) sum += susceptibility(pole, frequency);
+        const Complex gamma = std::sqrt(omega * kVacuumPermeability * 5.8e7);
+        const Complex share = thickness == 0
+                                  ? -sum.imag() / (fitted.permittivity[0] + sum.real()) / 0.02
+                                  : sum * omega * kVacuumPermittivity * gamma /
+                                        (2 * 5.8e7 * std::tanh(gamma * thickness / 2.0));
+        worst = std::max(worst, std::abs(share - 1.0));
+      }
+      EXPECT_LT(worst, 0.05) << ratio << " " << thickness;
+    }
+  }
+}
+
 TEST(FdtdRuns, TakeAtMostSixtyBytesACell) {
   Scene scene = empty_scene(thrice(0.2), 1e-3, Wall::pec);
   scene.materials = {{.name = "m", .permittivity = thrice(4), .conductivity = thrice(1)}};

@@ -128,10 +128,6 @@ class CudaPrinter final : public Printer {
   }
 
   std::string load(const Instruction& access) const override {
-    if (getenv("XL") && memory_of(access).name == "fields_in" && access.width == 4)
-      return fmt::format(
-          R"([](const float4* p){{float4 v; asm volatile("ld.global{}.v4.f32 {{%0,%1,%2,%3}}, [%4];" : "=f"(v.x),"=f"(v.y),"=f"(v.z),"=f"(v.w) : "l"(p)); return v;}}({}))",
-          getenv("XL"), pointer(access));
     return streams(access) ? fmt::format("__ldcs({})", pointer(access)) : Printer::load(access);
   }
 

@@ -17,7 +17,7 @@ struct SiteEntry {
 class Batch {
  public:
   // The model's raster is changed for a while, and put back.
-  Batch(Model& model, int first_run, int runs);
+  Batch(Model& whole, int first, int count);
 
   const Model& model;
   int first_run, runs;

@@ -108,8 +108,8 @@ void fill_table(const Model& model, std::span<const std::uint32_t> kinds, Lattic
         double* const slots =
             row + physics.first_pole_slot() + 2 * physics.pole_order * (3 * p + c);
         const PoleSteps& pole = update.poles[p];
-        physics.pole_order == 1 ? std::ranges::copy(pole.first, slots).out
-                                : std::ranges::copy(pole.second, slots).out;
+        std::copy_n(physics.pole_order == 1 ? pole.first.data() : pole.second.data(),
+                    2 * physics.pole_order, slots);
         // Rounded up, an undamped pole would grow.
         if (physics.pole_order == 2 && lattice.precision == Precision::float32 &&
             static_cast<float>(slots[2]) > slots[2])

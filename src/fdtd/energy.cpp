@@ -48,6 +48,7 @@ Energy::Energy(const Batch& batch, const Resident& resident, const Kernels& kern
       unit_(kVacuumPermittivity / 2 * batch.unit(0) * batch.unit(0)),
       groups_(ceil_div(batch.lattice.size[1], kEnergyRows) * batch.lattice.size[2] *
               batch.lattice.copies),
+      early_interval_(batch.model.scene.timing.energy_interval),
       constants_(real_buffer(kernels.device(), kernels.precision(), constants_of(batch))),
       spans_(real_buffer(kernels.device(), kernels.precision(), spans_of(batch))),
       parts_(kernels.device(),
@@ -55,8 +56,20 @@ Energy::Energy(const Batch& batch, const Resident& resident, const Kernels& kern
       energies_(batch.runs),
       peaks_(batch.runs) {
   for (const Axis& axis : batch.model.grid.axes) unit_ *= axis.span(0, true);
-  for (const Drive* drive : batch.drives)
+  for (const Drive* drive : batch.drives) {
     quiet_ = std::max(quiet_, end_of(drive->waveform) + drive->lingers);
+    const double steps = (end_of(drive->waveform) - drive->waveform.delay) / batch.model.step;
+    if (batch.model.decay > 0 && steps < 8 * static_cast<double>(early_interval_))
+      early_interval_ = std::min(early_interval_, round_up(std::llround(steps / 8) + 1, 12));
+  }
+}
+
+// A short pulse could come and go between two of the usual measurements, and its peak be missed.
+int64_t Energy::next_after(int64_t step) const {
+  const auto next = [step](int64_t interval) { return (step / interval + 1) * interval; };
+  const bool is_early = static_cast<double>(step) * batch_.model.step < quiet_;
+  return std::min({batch_.model.steps, next(batch_.model.scene.timing.energy_interval),
+                   is_early ? next(early_interval_) : batch_.model.steps});
 }
 
 void Energy::measure(const State& state, int64_t step) {

@@ -29,8 +29,7 @@ struct Weighted {
 class Axis {
  public:
   // With one line, nothing varies along it: it has one cell, a metre long.
-  Axis(std::vector<double> lines, std::array<Wall, 2> walls, std::array<int, 2> absorbers,
-       double wave_number);
+  Axis(std::vector<double> all, std::array<Wall, 2> ends, std::array<int, 2> cells, double bloch);
 
   std::vector<double> lines;
   std::array<Wall, 2> walls;
@@ -78,7 +77,7 @@ class Axis {
 
 // The mesh, and how it lies in the lattice: its axis `rotation` is the lattice's x.
 struct Grid {
-  explicit Grid(std::array<Axis, 3> axes);
+  explicit Grid(std::array<Axis, 3> all);
 
   std::array<Axis, 3> axes;
   int rotation = 0;

@@ -214,6 +214,8 @@ Requests::Requests(Model& model) {
       request.taps =
           field_taps(grid, snapshots->box, snapshots->components, snapshots->stride, blame);
       request.steps = snapshot_steps(model, *snapshots, blame);
+      for (const double time : snapshots->times)
+        least_steps = std::max<int64_t>(least_steps, std::llround(time / model.step));
     } else if (const auto* spectra = std::get_if<Spectra>(&monitor.kind)) {
       request.taps = field_taps(grid, spectra->box, spectra->components, spectra->stride, blame);
       request.frequencies = spectra->frequencies;

@@ -22,6 +22,7 @@ struct Requests {
   std::vector<Request> all;
   // How many steps apart transforms and ports take their samples.
   int64_t period = 0;
+  int64_t least_steps = 0;       // To reach the snapshots that have times of their own.
   int64_t numbers_per_copy = 0;  // On the device.
 };
 

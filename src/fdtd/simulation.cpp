@@ -59,6 +59,7 @@ Simulation::Simulation(const Batch& batch, const Requests& requests, const Kerne
                        const Demands& demands, const StepperMaker& make)
     : batch_(batch),
       model_(batch.model),
+      least_steps_(requests.least_steps),
       resident_(kernels.device(), batch.lattice),
       feeder_(batch, kernels),
       ghosts_(batch, kernels),
@@ -68,10 +69,10 @@ Simulation::Simulation(const Batch& batch, const Requests& requests, const Kerne
 
 void Simulation::advance(int64_t most, Sink& sink) {
   if (step_ == 0) recorder_.visit(stepper_->state(), 0, sink);
-  const int64_t interval = model_.scene.timing.energy_interval;
   const int64_t first = step_;
-  const int64_t end = std::min({model_.steps, (first / interval + 1) * interval,
-                                first + std::min(round_up(most, 12), feeder_.longest_stretch())});
+  const int64_t measured = energy_.next_after(first);
+  const int64_t end =
+      std::min(measured, first + std::min(round_up(most, 12), feeder_.longest_stretch()));
   const SiteData sites = feeder_.begin(first, end - first);
   recorder_.begin(first, end - first);
   while (step_ < end) {
@@ -82,7 +83,7 @@ void Simulation::advance(int64_t most, Sink& sink) {
   }
   feeder_.end(end - first);
   recorder_.end();
-  if (step_ % interval == 0 || step_ == model_.steps) energy_.measure(stepper_->state(), step_);
+  if (step_ == measured) energy_.measure(stepper_->state(), step_);
   synchronize(resident_.device);
 }
 

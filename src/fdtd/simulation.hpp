@@ -25,7 +25,7 @@ class Simulation {
   const Energy& energy() const { return energy_; }
   std::string schedule() const { return stepper_->describe(); }
   bool has_decayed() const { return model_.decay > 0 && energy_.decay() >= model_.decay; }
-  bool is_done() const { return step_ >= model_.steps || has_decayed(); }
+  bool is_done() const { return step_ >= model_.steps || (has_decayed() && step_ >= least_steps_); }
 
   // Makes one stretch of up to about `most` steps.
   void advance(int64_t most, Sink& sink);
@@ -38,6 +38,7 @@ class Simulation {
 
   const Batch& batch_;
   const Model& model_;
+  int64_t least_steps_;
   Resident resident_;
   Feeder feeder_;
   Ghosts ghosts_;

@@ -191,8 +191,8 @@ Subpixel::Survey Subpixel::survey(const Layers& layers, const Box& box) {
       Point point = box.low;
       point[across[0]] =
           std::lerp(box.low[across[0]], box.high[across[0]], (n % lines[0] + 0.5) / lines[0]);
-      point[across[1]] =
-          std::lerp(box.low[across[1]], box.high[across[1]], (n / lines[0] + 0.5) / lines[1]);
+      const int row = n / lines[0];
+      point[across[1]] = std::lerp(box.low[across[1]], box.high[across[1]], (row + 0.5) / lines[1]);
       for (int before = kNoMaterial; const Piece& piece : paint(layers, a, point, box.high[a])) {
         if (piece.material == Materials::kMetal ||
             piece.to - piece.from < 8 * grid_.axes[a].tolerance)

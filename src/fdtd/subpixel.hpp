@@ -48,8 +48,8 @@ class Subpixel {
   double folded(int axis, double place) const;
   double open_length(const Layers& layers, int axis, const Index3& at);
   double open_area(const Layers& layers, int axis, const Index3& at);
-  Medium smoothed(const Layers& layers, int component, const Index3& at, int split_axis, Box box);
-  Medium averaged(const Layers& layers, int component, const Box& box, int at_centre);
+  Medium smoothed(const Layers& layers, int component, const Index3& at, int a, Box box);
+  Medium averaged(const Layers& all, int component, const Box& box, int at_centre);
 
   const Grid& grid_;
   const Materials& materials_;

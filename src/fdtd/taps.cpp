@@ -30,7 +30,7 @@ int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
   const int64_t width = count > 0 ? 2 : 1;
   // Threads run along the lattice's first axis on which there is more than one place.
   std::array order{grid_.rotation, (grid_.rotation + 1) % 3, (grid_.rotation + 2) % 3};
-  std::ranges::stable_partition(order, [&](int a) { return counts[a] > 1; });
+  std::stable_partition(order.begin(), order.end(), [&](int a) { return counts[a] > 1; });
   const Index3 field_strides{1, 6 * lattice_.pitch, lattice_.plane_size()};
   const Index3 output_strides{width, width * counts[0], width * counts[0] * counts[1]};
   TapJob job{.copy = copy,

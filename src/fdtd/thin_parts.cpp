@@ -38,7 +38,9 @@ Gap::Gap(const Grid& grid, const Box& given, int along, const Blame& blame) : ax
 //   L dI/dt + R I + Q / C = V.
 void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials,
                 Raster& raster) {
-  const auto [r, l, c] = std::array{lumped.resistance, lumped.inductance, lumped.capacitance};
+  const double r = lumped.resistance;
+  const double l = lumped.inductance;
+  const double c = lumped.capacitance;
   blame.require_not_negative(r, "resistance");
   blame.require_not_negative(l, "inductance");
   blame.require_not_negative(c, "capacitance");

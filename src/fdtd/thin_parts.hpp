@@ -7,7 +7,7 @@ namespace undula::fdtd {
 
 // The edges that a lumped element or port lies on: chains along its axis, side by side.
 struct Gap {
-  Gap(const Grid& grid, const Box& box, int axis, const Blame& blame);
+  Gap(const Grid& grid, const Box& given, int along, const Blame& blame);
 
   struct Edge {
     Index3 at;
@@ -23,7 +23,7 @@ struct Gap {
 void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Materials& materials,
                 Raster& raster);
 
-void add_wire(const Object& wire, const Grid& grid, Raster& raster);
+void add_wire(const Object& object, const Grid& grid, Raster& raster);
 
 // `later` are the solids that may cut holes in it.
 void add_conducting_sheet(const Solid& sheet, int material,

@@ -67,7 +67,7 @@ void FieldPictures::show_fields(const Dataset& dataset, const std::string& group
   const auto size = [&](int a) { return dataset.shape[dataset.shape.size() - 1 - a]; };
   const std::array<std::int64_t, 3> strides{1, size(0), size(0) * size(1)};
   std::array order{0, 1, 2};
-  std::ranges::stable_partition(order, [&](int a) { return size(a) > 1; });
+  std::stable_partition(order.begin(), order.end(), [&](int a) { return size(a) > 1; });
   const auto axis = [&](int k) { return std::string(1, "xyz"[order[k]]); };
   const auto places = [&](int k) { return kept_[group + "/" + axis(k)].real(); };
   const std::int64_t middle = size(order[2]) / 2;

@@ -11,10 +11,9 @@ import pytest
 import skrf
 from conftest import COMMAND, ROOT
 from PIL import Image
+from undula import fdtd
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
-
-from undula import fdtd
 
 SCENE = """\
 unit = "mm"

@@ -22,7 +22,10 @@ BASE = """\
 #rx_array: 0.014 0.015 0.013 0.020 0.025 0.013 0.006 0.010 0
 """
 DIPOLE = "#hertzian_dipole: y 0.016 0.020 0.028 pulse\n"
-ANTENNA = "#edge: 0.022 0.020 0.012 0.022 0.020 0.030 pec\n#edge: 0.022 0.020 0.021 0.022 0.020 0.022 free_space\n"
+ANTENNA = """\
+#edge: 0.022 0.020 0.012 0.022 0.020 0.030 pec
+#edge: 0.022 0.020 0.021 0.022 0.020 0.022 free_space
+"""
 
 
 @pytest.fixture
@@ -96,7 +99,7 @@ MODELS = {
     "poles": DIPOLE
     + """\
 #material: 2 0.01 1 0 resonant
-#material: 1 0 1 0 plasma
+#material: 1.5 0 1 0 plasma
 #add_dispersion_debye: 2 4 6e-11 2 2e-11 sand
 #add_dispersion_lorentz: 1 3 6e9 4e9 resonant
 #add_dispersion_drude: 1 5e9 2e10 plasma

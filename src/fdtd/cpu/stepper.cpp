@@ -301,8 +301,8 @@ class CpuStepper final : public Stepper {
 // in again too.
 Schedule best_schedule(const Resident& resident, const Demands& demands) {
   const Lattice& lattice = resident.lattice;
-  const double row_bytes =
-      static_cast<double>(real_bytes(lattice.precision)) *
+  const int64_t row_bytes =
+      real_bytes(lattice.precision) *
       (6 * lattice.pitch + lattice.memory_size / (lattice.size[1] * lattice.size[2]));
   const auto cached_rows =
       static_cast<int64_t>(0.55 * resident.device.info().local_bytes_per_unit / row_bytes);

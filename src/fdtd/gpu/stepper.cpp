@@ -212,17 +212,17 @@ class GpuStepper final : public Stepper {
 std::vector<Schedule> schedules(const DeviceInfo& device) {
   std::vector<Schedule> all;
   // Barriers in a loop are slow on a CPU, whose caches keep the neighbours anyway.
-  for (int steps = 1; device.is_gpu && steps <= kMostSteps; ++steps) {
-    for (const auto& [threads, resident] :
-         {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
-      // One step is over too soon to be worth loading ahead for, and needs a full unit.
-      if (threads > device.threads_per_group || (steps == 1 && threads * resident < 512) ||
-          (threads == 64 && device.threads_per_group > 64))
-        continue;
-      const bool is_staged = steps > 1 && device.stages_loads;
-      all.push_back({steps, threads, resident, is_staged || (steps > 1 && threads >= 192) ? 1 : 0,
-                     is_staged});
-    }
+  if (!device.is_gpu) return all;
+  // One step is bound by memory alone. It wants long rows, and is not helped by loading ahead.
+  const int widest = std::min(512, device.threads_per_group);
+  all.push_back({.threads = widest, .resident = 512 / widest, .depth = 64, .width = 104});
+  for (const auto& [threads, resident] :
+       {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
+    if (threads > device.threads_per_group || (threads == 64 && widest > 64)) continue;
+    if (threads * resident == 512 && resident > 1) all.push_back({1, threads, resident});
+    for (int steps = 2; steps <= kMostSteps; ++steps)
+      all.push_back({steps, threads, resident, device.stages_loads || threads >= 192 ? 1 : 0,
+                     device.stages_loads});
   }
   return all;
 }

@@ -23,7 +23,7 @@ class Geometry {
   static constexpr int kMetal = -1;
   static constexpr int kFreeSpace = 0;
 
-  Geometry(const Command& domain, const Command& spacing);
+  Geometry(const Command& domain, const Command& sizes);
 
   Point spacing{};
   Index3 cells{};
@@ -34,7 +34,7 @@ class Geometry {
   // The node nearest to three of a command's numbers. It must be in the domain.
   Index3 node(const Command& command, std::size_t first) const;
   Index3 steps(const Command& command, std::size_t first) const;
-  Point place(const Index3& node) const;
+  Point place(const Index3& at) const;
 
   void add_material(const Command& command);
   void add_poles(const Command& command);
@@ -68,7 +68,7 @@ class Geometry {
   // The cells whose middles are inside, or their low faces if the box is flat along `normal`.
   void fill_where(const Cells& box, int normal, const Fill& fill,
                   const std::function<bool(const Point&)>& is_inside);
-  Cells around(const Point& low, const Point& high, double reach) const;
+  Cells around(const Point& one, const Point& other, double reach) const;
   void add_triangle(const Command& command);
   void add_cylinder(const Command& command);
   void add_sector(const Command& command);

@@ -30,7 +30,7 @@ struct Model {
     bool is_fine = false;
   };
 
-  Model(const std::filesystem::path& path, int traces);
+  Model(const std::filesystem::path& path, int count);
 
   Index3 moved(Index3 at, const Index3& steps, int trace) const;
   // The name of the probe of one cell in one trace.
