@@ -119,9 +119,11 @@ class GpuStepper final : public Stepper {
     constexpr double kLongRun = 20;  // Seconds.
     constexpr double kShortPass = 4e-4;
     constexpr int64_t kEnoughSteps = 1000;
+    // Single steps differ in what the level 2 cache keeps, which the model does not foresee.
+    const double worthwhile = plans.front().schedule.steps == 1 ? kLongRun / 10 : kLongRun;
     const bool is_long =
         demands.measures ||
-        plans.front().seconds_per_step() * static_cast<double>(demands.steps) > kLongRun;
+        plans.front().seconds_per_step() * static_cast<double>(demands.steps) > worthwhile;
     plans.resize(std::min<size_t>(plans.size(), is_long ? 6 : 1));
     for (size_t i = 0, count = plans.size(); i < count; ++i) {
       if (!demands.measures &&
