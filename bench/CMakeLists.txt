@@ -1,6 +1,9 @@
 add_executable(bench_fdtd fdtd.cpp)
 target_link_libraries(bench_fdtd PRIVATE undula_internal)
 
+add_executable(bench_channel channel.cpp)
+target_link_libraries(bench_channel PRIVATE undula_internal)
+
 # Each of the others is `undula bench` with a peer beside it, and is built only where that peer is.
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cufft)

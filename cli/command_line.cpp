@@ -25,6 +25,12 @@ void add_options(const std::string& command, CLI::App& app, Settings& s) {
                  "The most CPU threads (default: one for each core)")
       ->check(CLI::Range(1, 1024));
   if (command == "devices") return;
+  if (command == "channel") {
+    app.add_option("scenario", s.input, "A network in TOML")->required();
+    app.add_option("-o,--output", s.output, "The HDF5 file to write")->required();
+    app.add_flag("-q,--quiet", s.quiet, "Print only errors");
+    return;
+  }
   add_choice(app, "--effort", s.options.effort,
              {{"estimate", fft::Effort::estimate},
               {"measure", fft::Effort::measure},
@@ -107,6 +113,7 @@ int run_program(int count, char** arguments, void (*run)(const Settings&),
       for (const auto& [name, help] :
            {std::pair{"devices", "List the devices that can be used"},
             {"fft", "Transform an array in a .npy file"},
+            {"channel", "Simulate the SINR of a cellular network"},
             {"fdtd", "Simulate the electromagnetic fields of a scene"},
             {"plan", "Show how a transform would be done"},
             {"tune", "Fit the cost model to a device, and compile ahead"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "benchmark.hpp"
+#include "channel_command.hpp"
 #include "core/error.hpp"
 #include "core/jobs.hpp"
 #include "fdtd_command.hpp"
@@ -138,6 +139,7 @@ void tune_device(const Settings& settings) {
 void run_command(const Settings& settings) {
   if (settings.command == "devices") return list_devices(settings);
   if (settings.command == "fft") return transform_file(settings);
+  if (settings.command == "channel") return run_channel(settings);
   if (settings.command == "fdtd") return run_fdtd(settings);
   if (settings.command == "plan") return show_plan(settings);
   if (settings.command == "tune") return tune_device(settings);

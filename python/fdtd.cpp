@@ -1,6 +1,4 @@
 // FDTD for undula._core. Scenes come as TOML, so that one reader checks them all.
-#include "fdtd.hpp"
-
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
@@ -10,16 +8,14 @@
 
 #include <undula/fdtd.hpp>
 
+#include "arrays.hpp"
 #include "io/result_files.hpp"
 #include "io/scene_file.hpp"
 
 namespace undula {
 namespace {
 
-namespace nb = nanobind;
 namespace fs = std::filesystem;
-
-using Numbers = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
 // Hands each dataset to Python, unless that is None, and to the files.
 class PythonSink final : public Sink {
@@ -31,15 +27,7 @@ class PythonSink final : public Sink {
     if (take_.is_none()) return files.put(std::move(dataset));
     if (has_files_) files.put(dataset);
     const nb::gil_scoped_acquire acquire;
-    std::visit(
-        [&]<class T>(std::vector<T>& numbers) {
-          auto* const held = new std::vector<T>(std::move(numbers));
-          const nb::capsule owner(
-              held, [](void* own) noexcept { delete static_cast<std::vector<T>*>(own); });
-          take_(dataset.path, dataset.unit, dataset.shape, dataset.axes, dataset.is_complex,
-                nb::ndarray<nb::numpy, T>(held->data(), {held->size()}, owner));
-        },
-        dataset.numbers);
+    take_(to_python(std::move(dataset)));
   }
 
   io::ResultFiles files;
@@ -49,18 +37,8 @@ class PythonSink final : public Sink {
   bool has_files_;
 };
 
-// The arrays are of float32 or float64.
-fdtd::Scene parse(const std::string& text, const fs::path& folder,
-                  const std::map<std::string, Numbers>& arrays) {
-  io::SceneSource source{.folder = folder};
-  for (const auto& [name, numbers] : arrays) {
-    const auto array = io::Array::allocate(
-        {numbers.shape_ptr(), numbers.shape_ptr() + numbers.ndim()}, false,
-        numbers.itemsize() == 4 ? Precision::float32 : Precision::float64, false);
-    std::copy_n(static_cast<const std::byte*>(numbers.data()), numbers.nbytes(),
-                array.bytes().begin());
-    source.arrays.emplace(name, array);
-  }
+fdtd::Scene parse(const std::string& text, const fs::path& folder, const NamedArrays& arrays) {
+  const io::TomlSource source = source_of(folder, arrays);
   const nb::gil_scoped_release release;
   return io::parse_scene(text, source);
 }

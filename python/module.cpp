@@ -9,42 +9,12 @@
 #include <cstdlib>
 #include <undula/undula.hpp>
 
-#include "fdtd.hpp"
-#include "runtime/driver.hpp"
+#include "arrays.hpp"
 
 namespace undula {
 namespace {
 
-namespace nb = nanobind;
 using namespace nb::literals;
-
-using Input = nb::ndarray<nb::ro>;
-using Output = nb::ndarray<>;
-
-template <class Array>
-std::span<std::byte> memory_of(const Array& array) {
-  if (!array.is_valid() || array.size() == 0) return {};
-  const auto unit = static_cast<std::int64_t>(array.itemsize());
-  std::int64_t low = 0;
-  std::int64_t high = 1;
-  for (size_t d = 0; d < array.ndim(); ++d) {
-    const std::int64_t reach = array.stride(d) * static_cast<std::int64_t>(array.shape(d) - 1);
-    (reach < 0 ? low : high) += reach;
-  }
-  auto* const data =
-      static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(array.data())));
-  return {data + low * unit, static_cast<size_t>((high - low) * unit)};
-}
-
-DevicePointer pointer_to(const Input& array) {
-  return DevicePointer(array.is_valid() ? array.data() : nullptr);
-}
-
-bool is_on_host(const Input& array) { return array.device_type() == nb::device::cpu::value; }
-
-void* native_stream(std::uintptr_t stream) {
-  return reinterpret_cast<void*>(stream);  // NOLINT(performance-no-int-to-ptr)
-}
 
 // These return whether the work went into a graph that is being captured.
 bool execute(const fft::Plan& plan, const Input& in, const Output& out, std::uintptr_t stream,
@@ -55,9 +25,9 @@ bool execute(const fft::Plan& plan, const Input& in, const Output& out, std::uin
                  {memory_of(window), memory_of(weight), memory_of(spectrum)});
     return false;
   }
-  plan.execute(pointer_to(in), DevicePointer(out.data()), Stream::borrow(native_stream(stream)),
+  plan.execute(pointer_to(in), DevicePointer(out.data()), stream_of(stream),
                {pointer_to(window), pointer_to(weight), pointer_to(spectrum)});
-  return plan.device().driver().is_capturing(native_stream(stream));
+  return is_captured(plan.device(), stream);
 }
 
 bool execute_ragged(const fft::RaggedPlan& plan, const Input& in, const Output& out,
@@ -67,8 +37,8 @@ bool execute_ragged(const fft::RaggedPlan& plan, const Input& in, const Output& 
     plan.execute(memory_of(in), memory_of(out));
     return false;
   }
-  plan.execute(pointer_to(in), DevicePointer(out.data()), Stream::borrow(native_stream(stream)));
-  return plan.device().driver().is_capturing(native_stream(stream));
+  plan.execute(pointer_to(in), DevicePointer(out.data()), stream_of(stream));
+  return is_captured(plan.device(), stream);
 }
 
 std::string_view relation(const Input& a, const Input& b) {
@@ -90,13 +60,6 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
                                                                : PyExc_RuntimeError,
                     error.what());
   }
-}
-
-// The names are in the order of the values.
-template <class Enum>
-void add_enum(nb::module_& module, const char* name, std::initializer_list<const char*> names) {
-  nb::enum_<Enum> type(module, name);
-  for (int value = 0; const char* label : names) type.value(label, static_cast<Enum>(value++));
 }
 
 void add_descriptions(nb::module_& m) {
@@ -181,12 +144,15 @@ NB_MODULE(_core, m) {
     const char* name = std::getenv("UNDULA_DEVICE");
     return name != nullptr && *name != '\0' ? name : "cpu";
   });
+  m.def("prefer_huge_pages",
+        [](const Input& array) { runtime::prefer_huge_pages(memory_of(array)); });
   m.def("relation", relation, "a"_a.noconvert(), "b"_a.noconvert());
   m.def(
       "wait", [](std::string_view device) { synchronize(Device(device)); },
       nb::call_guard<nb::gil_scoped_release>());
   add_descriptions(m);
   add_plans(m);
+  add_channel(m);
   add_fdtd(m);
 }
 

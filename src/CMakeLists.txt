@@ -8,6 +8,7 @@ add_library(undula_symbolic OBJECT
   codegen/ir.cpp
   codegen/print_cuda.cpp
   codegen/print_highway.cpp
+  codegen/print_lanes.cpp
   codegen/print_opencl.cpp
   codegen/print_serial.cpp
   codegen/printer.cpp
@@ -15,12 +16,7 @@ add_library(undula_symbolic OBJECT
   codegen/simplify_reals.cpp
   fft/cpu/codelets.cpp
   fft/math/butterfly.cpp
-  fft/math/twiddle.cpp
-  fdtd/cpu/rows.cpp
-  fdtd/math/in_memory.cpp
-  fdtd/math/portable.cpp
-  fdtd/math/yee.cpp
-  runtime/portable.cpp)
+  fft/math/twiddle.cpp)
 target_include_directories(undula_symbolic PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(undula_symbolic PUBLIC fmt::fmt)
 
@@ -45,20 +41,36 @@ target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
 target_compile_options(undula_codelets PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
 set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)  # These have loops to unroll.
 
-add_executable(generate_fdtd fdtd/cpu/generate.cpp)
-target_link_libraries(generate_fdtd PRIVATE undula_symbolic)
-set_target_properties(generate_fdtd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(part rows portable)
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/fdtd_${part}.cpp)
-  add_custom_command(OUTPUT ${file} COMMAND generate_fdtd ${part} ${file} DEPENDS generate_fdtd VERBATIM)
+# The same for the applications.
+add_library(undula_kernels OBJECT
+  channel/math/fading.cpp
+  channel/math/phasor.cpp
+  channel/math/rays.cpp
+  channel/math/response.cpp
+  channel/math/sinr.cpp
+  channel/math/tap_sum.cpp
+  fdtd/cpu/rows.cpp
+  fdtd/math/in_memory.cpp
+  fdtd/math/portable.cpp
+  fdtd/math/yee.cpp
+  runtime/portable.cpp
+  runtime/team.cpp)
+target_link_libraries(undula_kernels PUBLIC undula_symbolic)
+add_executable(generate_kernels generate_kernels.cpp)
+target_link_libraries(generate_kernels PRIVATE undula_kernels undula_symbolic)
+set_target_properties(generate_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(part fdtd_rows fdtd_portable channel_response channel_sinr channel_fading)
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${part}.cpp)
+  add_custom_command(OUTPUT ${file} COMMAND generate_kernels ${part} ${file} DEPENDS generate_kernels VERBATIM)
   target_sources(undula_codelets PRIVATE ${file})
-  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS "-O2;-fno-math-errno;-fno-trapping-math")
 endforeach()
 
 add_library(undula_objects OBJECT
   core/jobs.cpp
   core/results.cpp
   core/units.cpp
+  runtime/buffers.cpp
   runtime/cpu/describe.cpp
   runtime/cpu/host_driver.cpp
   runtime/cpu/threads.cpp
@@ -70,6 +82,8 @@ add_library(undula_objects OBJECT
   runtime/opencl/driver.cpp
   runtime/portable_function.cpp
   runtime/registry.cpp
+  runtime/team_function.cpp
+  runtime/visit.cpp
   tune/floor.cpp
   tune/model.cpp
   tune/store.cpp
@@ -120,6 +134,27 @@ add_library(undula_objects OBJECT
   fft/tables.cpp
   fft/target.cpp
   fft/transform.cpp
+  channel/antennas.cpp
+  channel/clusters.cpp
+  channel/delay_check.cpp
+  channel/direct_sum.cpp
+  channel/drop.cpp
+  channel/fading.cpp
+  channel/frequencies.cpp
+  channel/generator.cpp
+  channel/grid_transform.cpp
+  channel/matrices.cpp
+  channel/network.cpp
+  channel/network_links.cpp
+  channel/normalizer.cpp
+  channel/profiles.cpp
+  channel/propagation.cpp
+  channel/ray_generator.cpp
+  channel/response_plan.cpp
+  channel/simulate.cpp
+  channel/sinr_plan.cpp
+  channel/tap_generator.cpp
+  channel/teams.cpp
   fdtd/archive.cpp
   fdtd/automatic_mesh.cpp
   fdtd/batch.cpp
@@ -171,7 +206,7 @@ target_link_libraries(undula_objects PRIVATE Eigen3::Eigen)
 # Everything, with its insides in view, for the command, the tests and the benchmarks.
 add_library(undula_internal STATIC
   io/cases.cpp io/csv.cpp io/input_file.cpp io/npy.cpp io/npy_header.cpp)
-target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_codelets)
+target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_kernels undula_codelets)
 
 if(UNDULA_BUILD_FORMATS)
   find_package(HDF5 REQUIRED COMPONENTS C HL)
@@ -186,8 +221,10 @@ if(UNDULA_BUILD_FORMATS)
     io/gprmax/model.cpp
     io/gprmax/waveforms.cpp
     io/hdf5.cpp
+    io/network_files.cpp
     io/plot.cpp
     io/result_files.cpp
+    io/scenario_file.cpp
     io/scene_file.cpp
     io/scene_values.cpp
     io/stl.cpp
@@ -201,6 +238,6 @@ endif()
 
 add_library(undula SHARED)
 add_library(undula::undula ALIAS undula)
-target_link_libraries(undula PRIVATE undula_objects undula_symbolic undula_codelets)
+target_link_libraries(undula PRIVATE undula_objects undula_symbolic undula_kernels undula_codelets)
 target_include_directories(undula PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(undula PUBLIC cxx_std_20)

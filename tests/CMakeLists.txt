@@ -6,6 +6,7 @@ include(GoogleTest)
 add_executable(undula_tests
   accuracy_test.cpp
   cache_test.cpp
+  channel_test.cpp
   codegen_test.cpp
   execution_test.cpp
   fdtd_circuits_test.cpp

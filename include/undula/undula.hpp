@@ -4,5 +4,6 @@
 #include <undula/error.hpp>
 #include <undula/fdtd.hpp>
 #include <undula/fft.hpp>
+#include <undula/network.hpp>
 #include <undula/precision.hpp>
 #include <undula/transform.hpp>

@@ -1,6 +1,15 @@
 """Wave computation on GPUs and CPUs."""
 
-from . import fdtd, fft, scipy_backend, signal
+from . import channel, fdtd, fft, scipy_backend, signal
 from ._core import DeviceInfo, __version__, devices
 
-__all__ = ["DeviceInfo", "__version__", "devices", "fdtd", "fft", "scipy_backend", "signal"]
+__all__ = [
+    "DeviceInfo",
+    "__version__",
+    "channel",
+    "devices",
+    "fdtd",
+    "fft",
+    "scipy_backend",
+    "signal",
+]

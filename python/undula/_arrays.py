@@ -146,7 +146,10 @@ class PyTorch(NumPy):
         return x.clone()
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Array) -> Array:
-        return self.module.empty(shape, dtype=getattr(self.module, dtype), device=like.device)
+        out = self.module.empty(shape, dtype=getattr(self.module, dtype), device=like.device)
+        if not like.is_cuda and out.nbytes >= 1 << 22:  # As NumPy does.
+            _core.prefer_huge_pages(self.export(out))
+        return out
 
     def export(self, x: Array) -> Any:
         return self.module.utils.dlpack.to_dlpack(x.detach() if x.requires_grad else x)
@@ -172,6 +175,9 @@ class Jax(NumPy):
     @property
     def module(self) -> Any:
         return sys.modules["jax"].numpy
+
+    def has_float64(self) -> bool:
+        return bool(sys.modules["jax"].config.jax_enable_x64)
 
     def accept(self, x: Array) -> Array:
         if isinstance(x, sys.modules["jax"].core.Tracer):

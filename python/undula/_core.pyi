@@ -5,6 +5,8 @@ from os import PathLike
 import numpy as np
 import numpy.typing as npt
 
+from ._results import Dataset
+
 __version__: str
 
 class DeviceInfo:
@@ -18,6 +20,7 @@ class DeviceInfo:
 
 def devices() -> list[DeviceInfo]: ...
 def preferred_device() -> str: ...
+def prefer_huge_pages(array: object, /) -> None: ...
 def relation(a: object, b: object) -> str: ...
 def wait(device: str, /) -> None: ...
 
@@ -151,3 +154,147 @@ def run_scene(
     output: str,
     pictures: str,
 ) -> Report: ...
+
+class ResponsePlan:
+    @staticmethod
+    def dense(
+        frequencies: object,
+        shape: Sequence[int],
+        gain_strides: Sequence[int],
+        delay_strides: Sequence[int],
+        precisions: Sequence[Precision],
+        sample_rate: float,
+        first_tap: int,
+        normalized_axes: Sequence[int],
+        adjoint: bool,
+        device: str,
+        threads: int,
+        checks_delays: bool,
+        /,
+    ) -> ResponsePlan: ...
+    @staticmethod
+    def ragged(
+        frequencies: object,
+        path_offsets: object,
+        antenna_pairs: object,
+        allocations: object,
+        precisions: Sequence[Precision],
+        device: str,
+        threads: int,
+        checks_delays: bool,
+        /,
+    ) -> ResponsePlan: ...
+    def execute(self, gains: object, delays: object, out: object, stream: int) -> bool: ...
+    def describe(self) -> str: ...
+
+def ragged_layout(
+    frequencies: object, path_offsets: object, antenna_pairs: object, allocations: object, /
+) -> tuple[int, npt.NDArray[np.int64]]: ...
+
+class Schedule:
+    def __init__(
+        self,
+        layers: int,
+        precoders: object,
+        subband_size: int,
+        allocation: object,
+        own: object,
+        beta: object,
+        /,
+    ) -> None: ...
+
+class SinrPlan:
+    def __init__(
+        self,
+        frequencies: object,
+        shape: Sequence[int],
+        serving: object,
+        noise: object,
+        shares_delays: bool,
+        precisions: Sequence[Precision],
+        device: str,
+        threads: int,
+        /,
+    ) -> None: ...
+    def execute(
+        self,
+        gains: object,
+        delays: object,
+        schedule: Schedule,
+        sinr: object,
+        effective: object,
+        stream: int,
+    ) -> None: ...
+
+class Polarization(enum.Enum):
+    vertical = ...
+    horizontal = ...
+    dual = ...
+    cross = ...
+
+class AntennaArray:
+    def __init__(
+        self,
+        rows: int,
+        columns: int,
+        polarization: Polarization,
+        is_directional: bool,
+        /,
+        *spacings_and_angles: float,
+    ) -> None: ...
+
+class Draw:
+    def __init__(self, links: int, seed: int, first_link: int, precision: Precision, /) -> None: ...
+
+class Fading:
+    @staticmethod
+    def tapped(
+        profile: str,
+        delay_spread: float,
+        doppler: float,
+        antennas: Sequence[int],
+        level: str,
+        receive: object,
+        transmit: object,
+        draw: Draw,
+        device: str,
+        threads: int,
+        /,
+    ) -> Fading: ...
+    @staticmethod
+    def clustered(
+        profile: str,
+        delay_spread: float,
+        carrier: float,
+        station: AntennaArray,
+        terminal: AntennaArray,
+        velocity: Sequence[float],
+        is_uplink: bool,
+        draw: Draw,
+        device: str,
+        threads: int,
+        /,
+    ) -> Fading: ...
+    def shape(self) -> list[int]: ...
+    def delays(self) -> list[float]: ...
+    def generate(self, times: object, out: object, stream: int) -> None: ...
+
+class Scenario: ...
+
+class Network:
+    slot: int
+    def __init__(self, scenario: Scenario, device: str, threads: int, /) -> None: ...
+    def shape(self) -> list[int]: ...
+    def noise(self) -> float: ...
+    def drop(self) -> list[Dataset]: ...
+    def step(self, schedule: Schedule, /) -> Dataset: ...
+    def sinr(self) -> Dataset: ...
+    def serving_response(self, frequencies: object, /) -> Dataset: ...
+    def gains(self) -> Dataset: ...
+    def delays(self) -> Dataset: ...
+
+def parse_scenario(
+    text: str, folder: PathLike[str], arrays: Mapping[str, object], /
+) -> Scenario: ...
+def read_scenario(path: str | PathLike[str], /) -> Scenario: ...
+def simulate(scenario: Scenario, device: str, threads: int, output: str, /) -> list[Dataset]: ...

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def to_toml(tables: Mapping[str, Any]) -> tuple[str, dict[str, NDArray[Any]]]:
-    """The text, and the arrays that its `file` keys name. Keys whose value is None are left out."""
+def to_toml(
+    tables: Mapping[str, Any], array_keys: tuple[str, ...]
+) -> tuple[str, dict[str, NDArray[Any]]]:
+    """The text, and the arrays that some of its keys name. Keys set to None are left out."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def entries(table: Mapping[str, Any]) -> list[str]:
@@ -24,13 +26,13 @@ def to_toml(tables: Mapping[str, Any]) -> tuple[str, dict[str, NDArray[Any]]]:
     def spelled(value: Any, key: str = "") -> str:
         if isinstance(value, str | os.PathLike):
             return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
-        if key == "file":
+        if key in array_keys:
             array = np.asarray(value)
-            if array.dtype.kind not in "biuf":
-                raise TypeError(f"file should be a path or a real array, not one of {array.dtype}")
+            if array.dtype.kind not in "biufc":
+                raise TypeError(f"{key} should be a path or numbers, not {array.dtype}")
             name = f"<array {len(arrays)}>"
             arrays[name] = np.ascontiguousarray(
-                array, np.result_type(array, np.float32).char.replace("g", "d")
+                array, np.result_type(array, np.float32).char.replace("g", "d").replace("G", "D")
             )
             return spelled(name)
         if isinstance(value, np.ndarray | np.generic):

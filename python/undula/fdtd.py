@@ -8,14 +8,11 @@ from __future__ import annotations
 import os
 import tomllib
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from . import _core
+from . import _core, _results
 from ._core import Outline, Progress, Report
 from ._toml import to_toml
 
@@ -63,49 +60,16 @@ def load(path: PathLike) -> Scene:
     return scene
 
 
-class Results(Mapping[str, NDArray[Any]]):
-    """Arrays by their paths, such as "probes/feed/ez", with their `units` and `axes`."""
+class Results(_results.Results):
+    """Arrays by their paths, and how the run went."""
 
     report: Report
-
-    def __init__(self) -> None:
-        self.units: dict[str, str] = {}
-        self.axes: dict[str, list[str]] = {}
-        self._pieces: dict[str, list[NDArray[Any]]] = {}
-
-    def _take(
-        self,
-        path: str,
-        unit: str,
-        shape: list[int],
-        axes: list[str],
-        is_complex: bool,
-        numbers: NDArray[Any],
-    ) -> None:
-        self.units[path] = unit
-        self.axes[path] = [axis or path for axis in axes]
-        values = numbers.view(f"c{2 * numbers.itemsize}") if is_complex else numbers
-        self._pieces.setdefault(path, []).append(values.reshape(shape))
-
-    def __getitem__(self, path: str) -> NDArray[Any]:
-        if path not in self._pieces:
-            raise KeyError(f"there is no result {path!r}, only {', '.join(self)}")
-        pieces = self._pieces[path]
-        if len(pieces) > 1:
-            pieces[:] = [np.concatenate(pieces)]
-        return pieces[0]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._pieces)
-
-    def __len__(self) -> int:
-        return len(self._pieces)
 
 
 def _checked(scene: Mapping[str, Any] | PathLike) -> _core.Scene:
     if not isinstance(scene, Mapping):
         return _core.read_scene(scene)
-    text, arrays = to_toml(scene)
+    text, arrays = to_toml(scene, ("file",))
     return _core.parse_scene(text, getattr(scene, "folder", Path()), arrays)
 
 

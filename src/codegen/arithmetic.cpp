@@ -9,6 +9,7 @@ namespace undula::codegen {
 
 Value operator+(Value a, Value b) {
   ensure(a.type() == b.type(), "the terms of a sum have one type");
+  if (a.type() == Type::word) return a.builder->make(Op::add, Type::word, {a, b});
   return is_real(a.type()) ? add_reals(a, b) : add_integers(a, b);
 }
 
@@ -20,6 +21,7 @@ Value operator*(Value a, Value b) {
 Value operator-(Value a) { return a * -1; }
 
 Value operator/(Value a, std::int64_t divisor) {
+  if (is_real(a.type())) return a * (1.0L / divisor);
   ensure(a.type() == Type::integer && a.range().low >= 0 && divisor > 0,
          "a division is of non-negative integers");
   return divide_integer(a, divisor);
@@ -31,6 +33,7 @@ Value operator%(Value a, std::int64_t divisor) {
 }
 
 Value operator/(Value a, Value divisor) {
+  if (is_real(a.type())) return a.builder->make(Op::divide, a.type(), {a, divisor});
   if (const auto known = divisor.constant()) return a / static_cast<std::int64_t>(*known);
   ensure(a.type() == Type::integer && a.range().low >= 0 && divisor.range().low > 0,
          "a division is of non-negative integers");
@@ -54,7 +57,18 @@ Value within(Value a, Range range) {
 
 Value hypot(Value a, Value b) { return a.builder->make(Op::hypot, a.type(), {a, b}); }
 
+Value apply(Function function, Value a) {
+  return a.builder->make(Op::function, a.type(), {a}, {}, static_cast<int>(function));
+}
+
+Value operator^(Value a, Value b) { return a.builder->make(Op::exclusive_or, Type::word, {a, b}); }
+
+Value rotl(Value a, int bits) {
+  return bits == 0 ? a : a.builder->make(Op::rotate, Type::word, {a, a.builder->integer(bits)});
+}
+
 Value minimum(Value a, Value b) {
+  if (is_real(a.type())) return a.builder->make(Op::minimum, a.type(), {a, b});
   const Range x = a.range();
   const Range y = b.range();
   if (x.high <= y.low) return a;
@@ -94,9 +108,11 @@ Value select(Value condition, Value if_true, Value if_false) {
 }
 
 Value convert(Value a, Type type) {
-  ensure(is_real(type), "a conversion gives a real number");
+  ensure(is_real(type) || (type == Type::word && !is_real(a.type())),
+         "a conversion gives a real number, or a word of an integer");
   if (a.type() == type) return a;
-  if (const auto known = a.constant()) return a.builder->constant(type, *known);
+  if (const auto known = a.constant(); known && a.type() != Type::word)
+    return a.builder->constant(type, *known);
   return a.builder->make(Op::convert, type, {a});
 }
 

@@ -13,7 +13,7 @@ Value operator*(Value a, Value b);
 Value operator-(Value a);
 inline Value operator-(Value a, Value b) { return a + -b; }
 
-// For a dividend that is never negative.
+// Of reals, or for an integer dividend that is never negative.
 Value operator/(Value a, std::int64_t divisor);
 Value operator%(Value a, std::int64_t divisor);
 Value operator/(Value a, Value divisor);
@@ -28,8 +28,14 @@ Value within(Value a, Range range);
 // The root of the sum of squares, without overflow on the way.
 Value hypot(Value a, Value b);
 
-// Of integers.
+Value apply(Function function, Value a);
+
+// Of words.
+Value operator^(Value a, Value b);
+Value rotl(Value a, int bits);
+
 Value minimum(Value a, Value b);
+inline Value maximum(Value a, Value b) { return -minimum(-a, -b); }
 Value operator<(Value a, Value b);
 Value equal(Value a, Value b);
 
@@ -51,8 +57,10 @@ Value like(Value model, T number) {
 Value operator+(Value a, Number auto b) { return a + like(a, b); }
 Value operator-(Value a, Number auto b) { return a - like(a, b); }
 Value operator*(Value a, Number auto b) { return a * like(a, b); }
+Value operator^(Value a, Number auto b) { return a ^ like(a, b); }
 Value operator<(Value a, Number auto b) { return a < like(a, b); }
 Value minimum(Value a, Number auto b) { return minimum(a, like(a, b)); }
+Value maximum(Value a, Number auto b) { return maximum(a, like(a, b)); }
 Value equal(Value a, Number auto b) { return equal(a, like(a, b)); }
 
 }  // namespace undula::codegen

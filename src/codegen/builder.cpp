@@ -170,6 +170,12 @@ void Builder::loop(Value count, const std::function<void(Value)>& body, bool rol
   close_block(counter);
 }
 
+void Builder::repeat(Value count, const std::function<void(Value)>& body, int most_unrolled) {
+  const Range range = count.range();
+  if (range.low != range.high || range.high > most_unrolled) return loop(count, body, true);
+  for (int i = 0; i < range.high; ++i) body(integer(i));
+}
+
 void Builder::branch(Value condition, const std::function<void()>& body) {
   if (const auto known = condition.constant()) {
     if (*known != 0) body();
@@ -194,8 +200,9 @@ Kernel Builder::finish() {
   return std::move(kernel_);
 }
 
-Value Builder::make(Op op, Type type, std::initializer_list<Value> operands, Range range) {
-  Instruction instruction{.op = op, .type = type};
+Value Builder::make(Op op, Type type, std::initializer_list<Value> operands, Range range,
+                    int slot) {
+  Instruction instruction{.op = op, .type = type, .slot = slot};
   std::transform(operands.begin(), operands.end(), instruction.operands.begin(),
                  [](Value operand) { return operand.id; });
   const Value value = intern(instruction);

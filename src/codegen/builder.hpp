@@ -93,12 +93,15 @@ class Builder {
 
   // Values made inside a block cannot be used after it.
   void loop(Value count, const std::function<void(Value)>& body, bool rolled = false);
+  // A rolled loop, or none if the count is known to be at most `most_unrolled`.
+  void repeat(Value count, const std::function<void(Value)>& body, int most_unrolled = 1);
   void branch(Value condition, const std::function<void()>& body);
 
   Kernel finish();
 
   // For the simplifier: a pure instruction exactly as given. `range` narrows what is known of it.
-  Value make(Op op, Type type, std::initializer_list<Value> operands, Range range = {});
+  Value make(Op op, Type type, std::initializer_list<Value> operands, Range range = {},
+             int slot = 0);
   void narrow(Value value, Range range);
   const Instruction& at(int id) const { return kernel_.body[id]; }
 

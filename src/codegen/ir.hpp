@@ -12,8 +12,8 @@
 namespace undula::codegen {
 
 // Integers are mathematical: each carries the range it can take, and is printed in 32 bits only
-// where that range fits. `integer` in memory is 64 bits wide. A `word` is 32 bits that hold small
-// integers side by side.
+// where that range fits. `integer` in memory is 64 bits wide. A `word` is 32 bits, which hold
+// small integers side by side or random ones. Sums of words wrap.
 enum class Type : std::uint8_t { none, boolean, integer, word, float32, float64 };
 
 enum class Op : std::uint8_t {
@@ -21,18 +21,22 @@ enum class Op : std::uint8_t {
   argument,      // The scalar parameter `slot`.
   thread_index,  // Within the group.
   group_index,   // Within the launch. The groups of a cluster are consecutive.
+  lanes,         // The size of a group that is one SIMD vector. It is at most the shape's.
   add,
   multiply,
   negate,
   fma,     // operands[0] * operands[1] + operands[2], rounded once.
-  divide,  // Of non-negative integers.
+  divide,  // Of reals, or of non-negative integers.
   minimum,
   hypot,
+  function,  // The Function `slot` of a real.
+  exclusive_or,
+  rotate,  // A word's bits to the left, by a constant.
   less,
   equal,
   both,  // Logical and.
   select,
-  convert,
+  convert,    // A word counts as signed, and an integer gives a word its low bits.
   extract,    // The bits of a word from operands[1] on, masked by operands[2].
   component,  // Element `slot` of a wide load.
   variable,   // What outlasts a block, with its first value.
@@ -53,6 +57,19 @@ enum class Op : std::uint8_t {
   loop,            // Its value runs from 0 up to operands[0]. With `slot` 1 it stays rolled.
   branch,
   end,
+};
+
+// The rough ones are CUDA's, for float32 angles within pi, where they err by up to 2^-21.
+enum class Function : std::uint8_t {
+  sqrt,
+  rint,
+  exp,
+  log,
+  expm1,
+  log1p,
+  acos,
+  rough_cos,
+  rough_sin,
 };
 
 inline constexpr int kAbsent = -1;

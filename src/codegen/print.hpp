@@ -19,4 +19,8 @@ std::string print_highway(const Kernel& kernel);
 // For a kernel with one thread in each group: a plain function that takes the group's index first.
 std::string print_serial(const Kernel& kernel);
 
+// A function, for a file that includes runtime/cpu/lanes-inl.hpp, in which a group is one vector of
+// `real`. It takes the group's index first. Its loops and branches are alike for all threads.
+std::string print_lanes(const Kernel& kernel, Type real);
+
 }  // namespace undula::codegen

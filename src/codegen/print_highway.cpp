@@ -39,21 +39,7 @@ class HighwayPrinter final : public Printer {
     return fmt::format("hn::Set(d, T({:.20e}L))", i.constant);
   }
 
-  std::string real_arithmetic(const Instruction& i) const override {
-    const auto negated = [&](int position) { return operand(i, position).op == Op::negate; };
-    const auto bare = [&](int position) {
-      return negated(position) ? text(operand(i, position), 0) : text(i, position);
-    };
-    switch (i.op) {
-      case Op::negate: return fmt::format("hn::Neg({})", text(i, 0));
-      case Op::multiply: return fmt::format("hn::Mul({}, {})", text(i, 0), text(i, 1));
-      case Op::fma:
-        return fmt::format("hn::{}Mul{}({}, {}, {})", negated(1) ? "Neg" : "",
-                           negated(2) ? "Sub" : "Add", text(i, 0), bare(1), bare(2));
-      default:
-        return fmt::format("hn::{}({}, {})", negated(1) ? "Sub" : "Add", text(i, 0), bare(1));
-    }
-  }
+  std::string real_arithmetic(const Instruction& i) const override { return vector_arithmetic(i); }
 
   std::string load(const Instruction& access) const override {
     if (!is_real(access.type)) return Printer::load(access);

@@ -46,6 +46,7 @@ std::string Printer::real_constant(const Instruction& instruction) const {
 std::string Printer::real_arithmetic(const Instruction& i) const {
   switch (i.op) {
     case Op::negate: return "-" + text(i, 0);
+    case Op::divide: return fmt::format("{} / {}", text(i, 0), text(i, 1));
     case Op::multiply: return fmt::format("{} * {}", text(i, 0), text(i, 1));
     case Op::fma: return fmt::format("fma({}, {}, {})", text(i, 0), text(i, 1), text(i, 2));
     default:
@@ -53,6 +54,22 @@ std::string Printer::real_arithmetic(const Instruction& i) const {
         return fmt::format("{} - {}", text(i, 0), text(operand(i, 1), 0));
       }
       return fmt::format("{} + {}", text(i, 0), text(i, 1));
+  }
+}
+
+std::string Printer::vector_arithmetic(const Instruction& i) const {
+  const auto negated = [&](int position) { return operand(i, position).op == Op::negate; };
+  const auto bare = [&](int position) {
+    return negated(position) ? text(operand(i, position), 0) : text(i, position);
+  };
+  switch (i.op) {
+    case Op::negate: return fmt::format("hn::Neg({})", text(i, 0));
+    case Op::multiply: return fmt::format("hn::Mul({}, {})", text(i, 0), text(i, 1));
+    case Op::divide: return fmt::format("hn::Div({}, {})", text(i, 0), text(i, 1));
+    case Op::fma:
+      return fmt::format("hn::{}Mul{}({}, {}, {})", negated(1) ? "Neg" : "",
+                         negated(2) ? "Sub" : "Add", text(i, 0), bare(1), bare(2));
+    default: return fmt::format("hn::{}({}, {})", negated(1) ? "Sub" : "Add", text(i, 0), bare(1));
   }
 }
 
@@ -148,11 +165,10 @@ std::string Printer::declared_type(const Instruction& i) const {
 std::string Printer::integer_arithmetic(const Instruction& i) const {
   const bool narrow = i.range.fits_32_bits() && operand(i, 0).range.fits_32_bits() &&
                       operand(i, 1).range.fits_32_bits();
-  const std::string cast = narrow ? "" : "(long)";
+  const std::string cast = narrow || i.type == Type::word ? "" : "(long)";
   switch (i.op) {
     case Op::add: return fmt::format("{}{} + {}", cast, text(i, 0), text(i, 1));
     case Op::multiply: return fmt::format("{}{} * {}", cast, text(i, 0), text(i, 1));
-    case Op::minimum: return fmt::format("{0} < {1} ? {0} : {1}", text(i, 0), text(i, 1));
     default:
       return fmt::format("(unsigned {}){} / {}", narrow ? "int" : "long", text(i, 0), text(i, 1));
   }
@@ -160,14 +176,23 @@ std::string Printer::integer_arithmetic(const Instruction& i) const {
 
 std::string Printer::expression(const Instruction& i) const {
   switch (i.op) {
-    case Op::constant: return is_real(i.type) ? real_constant(i) : std::to_string(i.range.low);
+    case Op::constant:
+      if (is_real(i.type)) return real_constant(i);
+      return std::to_string(i.range.low) + (i.type == Type::word ? "u" : "");
     case Op::argument: return kernel_.scalars[i.slot].name;
     case Op::add:
     case Op::multiply:
     case Op::negate:
     case Op::fma:
-    case Op::divide:
-    case Op::minimum: return is_real(i.type) ? real_arithmetic(i) : integer_arithmetic(i);
+    case Op::divide: return is_real(i.type) ? real_arithmetic(i) : integer_arithmetic(i);
+    case Op::minimum: return fmt::format("{0} < {1} ? {0} : {1}", text(i, 0), text(i, 1));
+    case Op::function: {
+      constexpr std::array kNames{"sqrt",  "rint", "exp",    "log",   "expm1",
+                                  "log1p", "acos", "__cosf", "__sinf"};
+      return fmt::format("{}({})", kNames.at(i.slot), text(i, 0));
+    }
+    case Op::exclusive_or: return fmt::format("{} ^ {}", text(i, 0), text(i, 1));
+    case Op::rotate: return fmt::format("{0} << {1} | {0} >> (32 - {1})", text(i, 0), text(i, 1));
     case Op::hypot: return fmt::format("hypot({}, {})", text(i, 0), text(i, 1));
     case Op::less: return fmt::format("{} < {}", text(i, 0), text(i, 1));
     case Op::equal: return fmt::format("{} == {}", text(i, 0), text(i, 1));
@@ -175,7 +200,8 @@ std::string Printer::expression(const Instruction& i) const {
     case Op::select: return fmt::format("{} ? {} : {}", text(i, 0), text(i, 1), text(i, 2));
     case Op::convert:
       if (operand(i, 0).type == i.type) return text(i, 0);
-      return fmt::format("({}){}", scalar_type(i.type), text(i, 0));
+      return fmt::format("({}){}{}", scalar_type(i.type),
+                         operand(i, 0).type == Type::word ? "(int)" : "", text(i, 0));
     case Op::extract: return fmt::format("{} >> {} & {}", text(i, 0), text(i, 1), text(i, 2));
     case Op::read: return text(i, 0);
     case Op::component: return fmt::format("{}.{}", text(i, 0), "xyzw"[i.slot]);

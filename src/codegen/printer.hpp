@@ -24,6 +24,9 @@ class Printer {
   // Indices, barriers and the other things that only the device can give.
   virtual std::string intrinsic(const Instruction& instruction) const = 0;
 
+  virtual void statement(int id);
+  // The text by which a value is used.
+  virtual std::string spelled(int id) const { return texts_[id]; }
   virtual std::string definition(const Instruction& instruction, const std::string& name) const;
   virtual std::string scalar_type(Type type) const;
   virtual std::string value_type(Type type, int width) const;
@@ -43,10 +46,15 @@ class Printer {
   const Instruction& operand(const Instruction& instruction, int position) const {
     return kernel_.body[instruction.operands[position]];
   }
-  // The text by which an operand is used.
-  const std::string& text(const Instruction& instruction, int position) const {
-    return texts_[instruction.operands[position]];
+  std::string text(const Instruction& instruction, int position) const {
+    return spelled(instruction.operands[position]);
   }
+  std::string declared_type(const Instruction& instruction) const;
+  std::string expression(const Instruction& instruction) const;
+  // Real arithmetic as Highway spells it.
+  std::string vector_arithmetic(const Instruction& instruction) const;
+  void line(std::string_view text);
+  void guard_with(int condition);
   // A typed pointer to what an access moves, and the value that a store writes.
   std::string pointer(const Instruction& access) const;
   std::string stored_value(const Instruction& access) const;
@@ -57,12 +65,7 @@ class Printer {
   [[noreturn]] static void unsupported(std::string_view dialect);
 
  private:
-  std::string declared_type(const Instruction& instruction) const;
   std::string integer_arithmetic(const Instruction& instruction) const;
-  std::string expression(const Instruction& instruction) const;
-  void statement(int id);
-  void guard_with(int condition);
-  void line(std::string_view text);
 
   const Kernel& kernel_;
   std::vector<std::string> texts_;

@@ -32,7 +32,8 @@ struct OtherUnit {
   std::string_view symbol, unit;
   double factor;
 };
-constexpr std::array<OtherUnit, 8> kOtherUnits{{{"in", "m", 0.0254},
+constexpr std::array<OtherUnit, 9> kOtherUnits{{{"m/h", "m/s", 1 / 3600.0},
+                                                {"in", "m", 0.0254},
                                                 {"mil", "m", 2.54e-5},
                                                 {"Hz", "rad/s", 2 * kPi},
                                                 {"/s", "rad/s", 1},

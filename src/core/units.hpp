@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <numbers>
 #include <string>
 #include <string_view>
@@ -11,6 +12,12 @@ inline constexpr double kLightSpeed = 299792458;
 inline constexpr double kVacuumPermeability = 1.25663706212e-6;
 inline constexpr double kVacuumImpedance = kVacuumPermeability * kLightSpeed;
 inline constexpr double kVacuumPermittivity = 1 / (kVacuumImpedance * kLightSpeed);
+
+inline constexpr double kDegree = kPi / 180;
+
+// Of a ratio of powers.
+inline double to_decibels(double ratio) { return 10 * std::log10(ratio); }
+inline double from_decibels(double decibels) { return std::pow(10.0, decibels / 10); }
 
 // The SI prefix that leaves a number between 1 and 1000, and what it stands for.
 struct Prefix {

@@ -6,8 +6,6 @@
 namespace undula::fdtd {
 namespace {
 
-constexpr double kDegree = kPi / 180;
-
 std::vector<double> angles(const std::vector<double>& given, int step, int last) {
   std::vector<double> all = given;
   for (int angle = 0; given.empty() && angle <= last; angle += step) all.push_back(angle);

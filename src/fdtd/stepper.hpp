@@ -5,20 +5,9 @@
 #include <undula/device.hpp>
 
 #include "fdtd/lattice.hpp"
+#include "runtime/buffers.hpp"
 
 namespace undula::fdtd {
-
-// Numbers in the precision of the lattice.
-Buffer real_buffer(const Device& device, Precision precision, std::span<const double> numbers);
-void upload_reals(const Buffer& buffer, Precision precision, std::span<const double> numbers);
-std::vector<double> download_reals(const Device& device, Precision precision, DevicePointer from,
-                                   int64_t count);
-Buffer zeroed_buffer(const Device& device, int64_t bytes);
-
-template <class T>
-Buffer buffer_of(const Device& device, const std::vector<T>& items) {
-  return items.empty() ? Buffer(device, 16) : Buffer(device, std::as_bytes(std::span(items)));
-}
 
 // A lattice, and those of its tables that every device reads as they are.
 struct Resident {

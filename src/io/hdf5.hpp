@@ -26,4 +26,10 @@ class Hdf5File final : public Sink {
   std::unique_ptr<Open> open_;
 };
 
+// What the names of the files that go with one begin with. None can then take its own place.
+inline std::filesystem::path beside(const std::filesystem::path& file) {
+  const bool is_usual = file.extension() == ".h5" || file.extension() == ".hdf5";
+  return is_usual ? file.parent_path() / file.stem() : file;
+}
+
 }  // namespace undula::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <filesystem>
 #include <undula/device.hpp>
 #include <undula/precision.hpp>
@@ -22,17 +23,23 @@ struct Array {
   // In elements.
   std::vector<std::int64_t> strides() const;
 
-  // Calls visit(number) for each number of a real array, with the last index running fastest.
+  // Calls visit(complex number) for each, with the last index running fastest.
   template <class Visit>
-  void for_each_real(const Visit& visit) const {
+  void for_each(const Visit& visit) const {
     const std::vector<std::int64_t> steps = strides();
     const auto walk = [&](const auto& self, const auto* start, std::size_t axis) -> void {
+      if (axis == shape.size())
+        return visit(std::complex<double>(start[0], is_complex ? start[1] : 0));
       for (std::int64_t i = 0; i < shape[axis]; ++i)
-        axis + 1 == shape.size() ? visit(double{start[i * steps[axis]]})
-                                 : self(self, start + i * steps[axis], axis + 1);
+        self(self, start + i * steps[axis] * (is_complex ? 2 : 1), axis + 1);
     };
     precision == Precision::float32 ? walk(walk, runtime::host_address<float>(data.pointer()), 0)
                                     : walk(walk, runtime::host_address<double>(data.pointer()), 0);
+  }
+
+  template <class Visit>
+  void for_each_real(const Visit& visit) const {
+    for_each([&](std::complex<double> number) { visit(number.real()); });
   }
 
   std::span<std::byte> bytes() const {

@@ -26,11 +26,7 @@ std::vector<std::filesystem::path> ResultFiles::commit() {
   std::vector<std::filesystem::path> files = index_.write(output_);
   files.insert(files.begin(), output_);
   if (!ports_.datasets.contains("ports/s")) return files;
-  // The plot must not take the place of an output that was itself given the ending .png.
-  const bool is_usual = output_.extension() == ".h5" || output_.extension() == ".hdf5";
-  for (const auto& file :
-       write_scattering(is_usual ? output_.parent_path() / output_.stem() : output_, ports_))
-    files.push_back(file);
+  for (const auto& file : write_scattering(beside(output_), ports_)) files.push_back(file);
   return files;
 }
 

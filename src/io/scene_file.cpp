@@ -364,7 +364,7 @@ class SceneReader : SceneValues {
 
 }  // namespace
 
-Scene parse_scene(std::string_view text, const SceneSource& source) {
+Scene parse_scene(std::string_view text, const TomlSource& source) {
   const TomlValue root = TomlValue::parse(text, source.file);
   root.allow(
       "unit precision background mesh boundaries run materials object lumped source ports port "

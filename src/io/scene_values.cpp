@@ -6,7 +6,7 @@
 
 namespace undula::io {
 
-SceneValues::SceneValues(const TomlValue& root, const SceneSource& source) : source_(source) {
+SceneValues::SceneValues(const TomlValue& root, const TomlSource& source) : source_(source) {
   if (const TomlValue unit = root["unit"])
     unit_ = blaming(unit, [name = unit.text()] { return parse_quantity("1 " + name, "m"); });
 }
@@ -80,9 +80,7 @@ std::vector<double> SceneValues::series(const TomlValue& value, std::string_view
 }
 
 Array SceneValues::array(const TomlValue& file, std::size_t rank) const {
-  const auto given = source_.arrays.find(file.text());
-  Array found = given != source_.arrays.end() ? given->second
-                                              : blaming(file, [&] { return read_npy(path(file)); });
+  Array found = source_.array(file);
   file.require(!found.is_complex && found.shape.size() == rank,
                "should be a real array with {} axes", rank);
   return found;

@@ -10,7 +10,7 @@ namespace undula::io {
 // Reads the kinds of value that a scene file is made of.
 class SceneValues {
  public:
-  SceneValues(const TomlValue& root, const SceneSource& source);
+  SceneValues(const TomlValue& root, const TomlSource& source);
 
   double length(const TomlValue& value) const { return value.quantity("m", unit_); }
   fdtd::Point point(const TomlValue& value) const { return triple(value, "m", unit_); }
@@ -31,19 +31,8 @@ class SceneValues {
   // A way, or three numbers.
   static fdtd::Point vector(const TomlValue& value);
 
-  // Gives what is thrown the value's place.
-  template <class Work>
-  static auto blaming(const TomlValue& value, const Work& work) {
-    try {
-      return work();
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::invalid_input) throw;
-      value.refuse(fmt::format("is unusable: {}", error.what()));
-    }
-  }
-
  private:
-  const SceneSource& source_;
+  const TomlSource& source_;
   double unit_ = 1;
 };
 

@@ -63,4 +63,15 @@ class TomlValue {
   std::uint32_t line_ = 1;
 };
 
+// Gives what is thrown the value's place.
+template <class Work>
+auto blaming(const TomlValue& value, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid_input) throw;
+    value.refuse(fmt::format("is unusable: {}", error.what()));
+  }
+}
+
 }  // namespace undula::io

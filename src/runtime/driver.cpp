@@ -58,6 +58,17 @@ std::shared_ptr<const Function> Driver::compile(const codegen::Kernel& kernel) {
   return function;
 }
 
+Driver::Kept Driver::keep(const std::string& key, const std::function<Kept()>& make) {
+  constexpr size_t kMostKept = 64;
+  std::unique_lock lock(mutex_);
+  if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
+  lock.unlock();
+  Kept made = make();
+  lock.lock();
+  if (kept_.size() < kMostKept) kept_.emplace(key, made);
+  return made;
+}
+
 std::string signature(const DeviceInfo& info) {
   return fmt::format("{}; {}; {} units; {} threads and {} bytes a group", info.name, info.driver,
                      info.units, info.threads_per_group, info.local_bytes_per_group);

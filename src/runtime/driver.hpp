@@ -83,6 +83,12 @@ class Driver {
   virtual std::string source(const codegen::Kernel& kernel) const;
   // Looks among the kernels in use, then in the disk cache, and only then compiles.
   virtual std::shared_ptr<const Function> compile(const codegen::Kernel& kernel);
+  // For kernels that short-lived plans ask for again and again. A few stay for good.
+  struct Kept {
+    std::shared_ptr<const Function> function;
+    codegen::LaunchShape shape;
+  };
+  Kept keep(const std::string& key, const std::function<Kept()>& make);
 
  protected:
   struct Compiled {
@@ -100,6 +106,7 @@ class Driver {
   DeviceInfo info_;
   std::mutex mutex_;
   std::map<std::string, std::weak_ptr<const Function>> in_use_;
+  std::map<std::string, Kept> kept_;
 };
 
 // What results that were measured or compiled on a device are filed under.

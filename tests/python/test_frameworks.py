@@ -5,9 +5,10 @@ import os
 import numpy as np
 import pytest
 import scipy.fft
+import test_channel as links
 import undula
 from test_fft import FUNCTIONS, assert_close, noise
-from undula import fft
+from undula import channel, fft
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
@@ -157,4 +158,39 @@ def test_every_one_of_178958_rows(cupy):
     result, expected = fft.rfft(x).get(), scipy.fft.rfft(x.get(), workers=-1)
     assert (
         np.max(np.linalg.norm(result - expected, axis=1) / np.linalg.norm(expected, axis=1)) < 1e-15
+    )
+
+
+def test_links_stay_where_they_lie(framework):
+    there, back = framework
+    frequencies, gains, delays = links.BAND, links.noise(3, 2, 2, 4, 9), links.some_delays(3, 2, 9)
+    expected = links.defining_sum(frequencies, gains, delays[:, :, None, None])
+    given = there(frequencies.astype(np.float32)), there(gains), there(delays[:, :, None, None])
+    found = channel.frequency_response(*given)
+    assert type(found) is type(given[1]) and links.error_of(back(found), expected) < 1e-6
+    ragged = channel.RaggedResponse(frequencies, np.arange(7) * 9, 8)(given[1], given[2])
+    assert links.error_of(back(ragged), expected.ravel()) < 1e-6
+    with pytest.raises(ValueError, match="delays hold a NaN"):
+        channel.frequency_response(*given[:2], there(delays[:, :, None, None] * np.nan))
+    rest = [0, 1, 1], links.noise(2, 4, 2), 0.1
+    effective = channel.sinr(frequencies, given[1], there(delays), *rest)[1]
+    np.testing.assert_allclose(
+        back(effective), channel.sinr(frequencies, gains, delays, *rest)[1], 1e-4
+    )
+    a, _ = channel.tdl("TDL-B", links=4, like=found).cir([0, 1])
+    assert links.error_of(back(a), channel.tdl("TDL-B", links=4).cir([0, 1])[0]) < 1e-5
+
+
+@pytest.mark.parametrize("place", ["cpu", "cuda"])
+def test_links_have_the_gradients_of_their_formula(torch, place):
+    if place == "cuda":
+        needs_cuda()
+    given = np.linspace(-1, 1, 5), links.noise(2, 3, 4, dtype=complex), np.random.rand(2, 1, 4)
+    inputs = [torch.tensor(x, device=place, requires_grad=True) for x in given]
+    assert torch.autograd.gradcheck(
+        lambda f, *rest: channel.frequency_response(f.clone(), *rest), inputs
+    )
+    assert torch.autograd.gradcheck(
+        lambda f, a: channel.frequency_response(f.clone(), a, sample_rate=3, first_tap=-1),
+        inputs[:2],
     )

@@ -71,7 +71,7 @@ def test_models_match_their_stored_traces(command, reference_data, tmp_path, nam
     )
     assert max(worst_error(found, expected, field) for field in "EH") < 0.005
     for path in "/", "rxs/rx1", "srcs/src1":
-        for key in expected[path].attrs.keys() - {"gprMax"}:
+        for key in expected[path].attrs.keys() - {"gprMax", "Title"}:  # One was retitled since.
             value = expected[path].attrs[key]
             near = value if isinstance(value, str) else pytest.approx(value, rel=1e-12, abs=0)
             assert found[path].attrs[key] == near, key

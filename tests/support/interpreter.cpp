@@ -28,6 +28,23 @@ Word rounded(Type type, auto value) {
                                                    : static_cast<double>(value));
 }
 
+// The rough ones err about as much as a GPU's.
+double function(int which, double x) {
+  using codegen::Function;
+  const auto rough = [](double exact) { return std::rint(exact * 0x1p21) * 0x1p-21; };
+  switch (static_cast<Function>(which)) {
+    case Function::sqrt: return std::sqrt(x);
+    case Function::rint: return std::rint(x);
+    case Function::exp: return std::exp(x);
+    case Function::log: return std::log(x);
+    case Function::expm1: return std::expm1(x);
+    case Function::log1p: return std::log1p(x);
+    case Function::acos: return std::acos(x);
+    case Function::rough_cos: return rough(std::cos(x));
+    default: return rough(std::sin(x));
+  }
+}
+
 class Cluster {
  public:
   Cluster(const codegen::Kernel& kernel, std::span<const Region> regions,
@@ -127,26 +144,36 @@ class Cluster {
   Word evaluate(const Instruction& i, int t) const {
     const auto at = [&](int position) { return operand(i, position, t); };
     const bool is_real = codegen::is_real(i.type);
+    const auto given = [&] { return kernel_.body[i.operands[0]].type; };
+    const auto is_less = [&] {
+      return codegen::is_real(given()) ? real(at(0)) < real(at(1)) : at(0) < at(1);
+    };
     switch (i.op) {
       case Op::constant: return is_real ? rounded(i.type, i.constant) : i.range.low;
       case Op::argument: return scalars_[i.slot];
       case Op::thread_index: return t % kernel_.shape.threads;
       case Op::group_index: return now_.cluster * kernel_.shape.cluster + t / kernel_.shape.threads;
-      case Op::add: return is_real ? rounded(i.type, real(at(0)) + real(at(1))) : at(0) + at(1);
+      case Op::add:
+        if (i.type == Type::word) return static_cast<std::uint32_t>(at(0) + at(1));
+        return is_real ? rounded(i.type, real(at(0)) + real(at(1))) : at(0) + at(1);
       case Op::multiply:
         return is_real ? rounded(i.type, real(at(0)) * real(at(1))) : at(0) * at(1);
       case Op::negate: return rounded(i.type, -real(at(0)));
       case Op::fma: return rounded(i.type, std::fma(real(at(0)), real(at(1)), real(at(2))));
-      case Op::divide: return at(0) / at(1);
-      case Op::minimum: return std::min(at(0), at(1));
+      case Op::divide: return is_real ? rounded(i.type, real(at(0)) / real(at(1))) : at(0) / at(1);
+      case Op::minimum: return is_less() ? at(0) : at(1);
+      case Op::function: return rounded(i.type, function(i.slot, real(at(0))));
+      case Op::exclusive_or: return at(0) ^ at(1);
+      case Op::rotate: return std::rotl(static_cast<std::uint32_t>(at(0)), static_cast<int>(at(1)));
       case Op::hypot: return rounded(i.type, std::hypot(real(at(0)), real(at(1))));
-      case Op::less: return at(0) < at(1) ? 1 : 0;
+      case Op::less: return is_less() ? 1 : 0;
       case Op::equal: return at(0) == at(1) ? 1 : 0;
       case Op::both: return at(0) & at(1);
       case Op::select: return at(0) != 0 ? at(1) : at(2);
       case Op::convert:
-        return codegen::is_real(kernel_.body[i.operands[0]].type) ? rounded(i.type, real(at(0)))
-                                                                  : rounded(i.type, at(0));
+        if (!is_real) return static_cast<std::uint32_t>(at(0));
+        if (given() == Type::word) return rounded(i.type, static_cast<std::int32_t>(at(0)));
+        return codegen::is_real(given()) ? rounded(i.type, real(at(0))) : rounded(i.type, at(0));
       case Op::extract: return at(0) >> at(1) & at(2);
       default: return values_[i.operands[0]][size_t{1} * i.slot * count_ + t];
     }

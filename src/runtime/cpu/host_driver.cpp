@@ -9,14 +9,22 @@
 
 namespace undula::runtime {
 
+constexpr int64_t kHugePage = 2 << 20;
+
+void prefer_huge_pages(std::span<std::byte> memory) {
+  void* start = memory.data();
+  size_t bytes = memory.size();
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 void* HostDriver::allocate(int64_t bytes) {
   constexpr int64_t kLine = 128;
-  constexpr int64_t kHugePage = 2 << 20;
   const int64_t alignment = bytes >= kHugePage ? kHugePage : kLine;
   const int64_t size = round_up(bytes, alignment);
   void* memory = std::aligned_alloc(alignment, size);
-  // Strided passes touch a new page with every row.
-  if (memory != nullptr && alignment == kHugePage) madvise(memory, size, MADV_HUGEPAGE);
+  if (memory != nullptr)
+    prefer_huge_pages({static_cast<std::byte*>(memory), static_cast<size_t>(size)});
   return memory;
 }
 

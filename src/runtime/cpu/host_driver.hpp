@@ -17,6 +17,9 @@ class HostDriver : public Driver {
   void clear(DevicePointer words, std::int64_t bytes, void* stream) override;
 };
 
+// For memory that is yet to be touched. Small pages take longer to make than most passes over them.
+void prefer_huge_pages(std::span<std::byte> memory);
+
 template <class T = std::byte>
 T* host_address(DevicePointer pointer) {
   return reinterpret_cast<T*>(static_cast<std::byte*>(pointer.memory) + pointer.offset);
