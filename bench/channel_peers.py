@@ -94,7 +94,8 @@ def time_case(name, place, rate):
     print(
         f"{name:<18} {1e3 * ours:8.3f} ms ({1e3 * fresh:.3f} into new memory), "
         f"{ours / roofline:5.2f} times the roofline; peers "
-        f"{' and '.join(f'{1e3 * one:.2f}' for one in theirs)} ms, {min(theirs) / ours:5.1f} times ours"
+        f"{' and '.join(f'{1e3 * one:.2f}' for one in theirs)} ms, "
+        f"{min(theirs) / ours:5.1f} times ours"
     )
 
 

@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp arrays.cpp channel.cpp fdtd.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp arrays.cpp channel.cpp fdtd.cpp
+                    signal.cpp)
 target_link_libraries(_core PRIVATE undula_formats)
 target_compile_definitions(_core PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 install(TARGETS _core LIBRARY DESTINATION undula COMPONENT python)

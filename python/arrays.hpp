@@ -72,5 +72,6 @@ void add_enum(nb::module_& module, const char* name, std::initializer_list<const
 // Each adds its part to undula._core.
 void add_channel(nb::module_& m);
 void add_fdtd(nb::module_& m);
+void add_signal(nb::module_& m);
 
 }  // namespace undula

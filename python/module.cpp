@@ -154,6 +154,7 @@ NB_MODULE(_core, m) {
   add_plans(m);
   add_channel(m);
   add_fdtd(m);
+  add_signal(m);
 }
 
 }  // namespace undula

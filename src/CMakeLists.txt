@@ -54,12 +54,13 @@ add_library(undula_kernels OBJECT
   fdtd/math/portable.cpp
   fdtd/math/yee.cpp
   runtime/portable.cpp
-  runtime/team.cpp)
+  runtime/team.cpp
+  signal/math/kernels.cpp)
 target_link_libraries(undula_kernels PUBLIC undula_symbolic)
 add_executable(generate_kernels generate_kernels.cpp)
 target_link_libraries(generate_kernels PRIVATE undula_kernels undula_symbolic)
 set_target_properties(generate_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(part fdtd_rows fdtd_portable channel_response channel_sinr channel_fading)
+foreach(part fdtd_rows fdtd_portable channel_response channel_sinr channel_fading signal)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/${part}.cpp)
   add_custom_command(OUTPUT ${file} COMMAND generate_kernels ${part} ${file} DEPENDS generate_kernels VERBATIM)
   target_sources(undula_codelets PRIVATE ${file})
@@ -134,6 +135,20 @@ add_library(undula_objects OBJECT
   fft/tables.cpp
   fft/target.cpp
   fft/transform.cpp
+  signal/arrays.cpp
+  signal/blocking.cpp
+  signal/cfar.cpp
+  signal/chain.cpp
+  signal/convolution.cpp
+  signal/fused_filter.cpp
+  signal/gatherer.cpp
+  signal/map_maker.cpp
+  signal/pulse_compressor.cpp
+  signal/spectra.cpp
+  signal/staged_filter.cpp
+  signal/stream.cpp
+  signal/thresholds.cpp
+  signal/windows.cpp
   channel/antennas.cpp
   channel/clusters.cpp
   channel/delay_check.cpp

@@ -5,6 +5,7 @@
 #include "core/atomic_file.hpp"
 #include "fdtd/cpu/rows.hpp"
 #include "fdtd/math/portable.hpp"
+#include "signal/math/kernels.hpp"
 
 namespace undula {
 namespace {
@@ -16,7 +17,8 @@ std::string source(const std::string& part, const std::string& path) {
   const std::map<std::string, std::vector<runtime::TeamKernel> (*)()> lists{
       {"channel_response", channel::response_kernels},
       {"channel_sinr", channel::sinr_kernels},
-      {"channel_fading", channel::fading_kernels}};
+      {"channel_fading", channel::fading_kernels},
+      {"signal", signal::signal_kernels}};
   return runtime::vector_source(lists.at(part)(), "undula::" + part, path);
 }
 

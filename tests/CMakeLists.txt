@@ -16,6 +16,7 @@ add_executable(undula_tests
   main.cpp
   plan_test.cpp
   schedules_test.cpp
+  signal_test.cpp
   support/emulator.cpp
   support/exact.cpp
   support/fixtures.cpp

@@ -6,21 +6,12 @@
 #include "core/units.hpp"
 #include "support/emulator.hpp"
 #include "support/fixtures.hpp"
+#include "support/samples.hpp"
 
 namespace undula::test {
 namespace {
 
 using namespace channel;
-using Singles = std::vector<std::complex<float>>;
-using Doubles = std::vector<std::complex<double>>;
-
-Singles noise(int64_t count) {
-  std::mt19937 random(count);
-  std::normal_distribution<float> normal;
-  Singles values(count);
-  for (auto& value : values) value = {normal(random), normal(random)};
-  return values;
-}
 
 std::vector<double> some_delays(int64_t count) {
   std::mt19937 random(count);
@@ -48,17 +39,6 @@ void append_response(Doubles& to, std::span<const double> frequencies,
     for (size_t p = 0; p < delays.size(); ++p)
       sum += std::complex<double>(gains[p]) * wave(frequency, delays[p]);
   }
-}
-
-template <class Found, class Expected>
-double error_of(const Found& found, const Expected& expected) {
-  double error = 0;
-  double norm = 0;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    error += std::norm(std::complex<double>(found.at(i)) - std::complex<double>(expected[i]));
-    norm += std::norm(expected[i]);
-  }
-  return std::sqrt(error / norm);
 }
 
 void expect_response(const Device& device, int64_t links, int64_t rows, int64_t paths,

@@ -6,4 +6,5 @@
 #include <undula/fft.hpp>
 #include <undula/network.hpp>
 #include <undula/precision.hpp>
+#include <undula/radar.hpp>
 #include <undula/transform.hpp>

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 
@@ -235,3 +236,20 @@ def row_major(shape: tuple[int, ...]) -> tuple[int, ...]:
     for axis in range(len(shape) - 1, 0, -1):
         strides[axis - 1] = strides[axis] * shape[axis]
     return tuple(strides)
+
+
+def on_host(x: Any) -> NDArray[Any]:
+    return np.asarray(family_of(x).on_host(x))
+
+
+def is_row_major(family: NumPy, x: Array) -> bool:
+    steps = zip(x.shape, family.strides(x), row_major(tuple(x.shape)), strict=True)
+    return 0 in x.shape or all(size == 1 or step == wanted for size, step, wanted in steps)
+
+
+def packed(family: NumPy, x: Array) -> Array:
+    if is_row_major(family, x):
+        return x
+    copy = family.empty(tuple(x.shape), family.dtype(x), x)
+    copy[...] = x
+    return copy

@@ -4,6 +4,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any
 
 MOST_PLANS = 256
@@ -13,6 +14,14 @@ _clock = itertools.count()
 _entries: dict[Hashable, list[Any]] = {}  # Each a plan, its bytes, and when it was last used.
 _captured: set[Any] = set()
 _lock = threading.Lock()
+
+
+@dataclass(eq=False)
+class Held:
+    """A plan in the cache."""
+
+    plan: Any
+    held_bytes: int
 
 
 def find(key: Hashable) -> Any:

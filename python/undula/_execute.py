@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from . import _cache, _core
-from ._arrays import JAX, Array, NumPy, family_of, row_major
+from ._arrays import JAX, Array, NumPy, family_of, is_row_major, row_major
 from ._request import (
     NUMBER_TYPES,
     Request,
@@ -49,6 +49,16 @@ def check_out(family: NumPy, out: Array, x: Array, shape: tuple[int, ...], dtype
         raise ValueError("out must be aligned, in native byte order, and not a conjugated view")
     if not getattr(getattr(out, "flags", None), "writeable", True):
         raise ValueError("out is read-only")
+
+
+def row_major_out(family: NumPy, out: Array, x: Array, shape: tuple[int, ...], dtype: str) -> Array:
+    """The caller's, checked, or else a new one."""
+    if out is None:
+        return family.empty(shape, dtype, x)
+    check_out(family, out, x, shape, dtype)
+    if not is_row_major(family, out):
+        raise ValueError("out must be contiguous and row-major")
+    return out
 
 
 def _multiplier(family: NumPy, factor: Array, shape: list[int], name: str) -> Any:
@@ -128,8 +138,8 @@ class Prepared:
         threads = thread_count(request.workers)
         if 0 in shapes.stored:
             return
-        in_strides = _in_elements(family.strides(x), request.iq)
-        out_strides = _in_elements(
+        in_strides = in_elements(family.strides(x), request.iq)
+        out_strides = in_elements(
             row_major(self.shape) if out is None else family.strides(out), shapes.out_in_pairs
         )
         shape, stored, out_shape = shapes.shape, shapes.stored, list(shapes.out_shape)
@@ -194,7 +204,7 @@ class Prepared:
         return family.finish(out)
 
 
-def _in_elements(strides: tuple[int, ...], in_pairs: bool) -> list[int]:
+def in_elements(strides: tuple[int, ...], in_pairs: bool) -> list[int]:
     if not in_pairs:
         return list(strides)
     if strides[-1] != 1 or any(stride % 2 for stride in strides[:-1]):

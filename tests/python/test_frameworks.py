@@ -194,3 +194,22 @@ def test_links_have_the_gradients_of_their_formula(torch, place):
         lambda f, a: channel.frequency_response(f.clone(), a, sample_rate=3, first_tap=-1),
         inputs[:2],
     )
+
+
+def test_signal_processing_gives_what_it_does_on_the_host(framework):
+    there, back = framework
+    x = np.random.default_rng(2).standard_normal((3, 16, 600)).astype(np.float32)
+    x[..., 200:203] += 9
+    taps = np.float32([1, 2, 1])
+    for work in (
+        lambda x, taps: undula.signal.convolve(x[0, 0], taps, "same"),
+        undula.signal.pulse_compress,
+        undula.signal.range_doppler,
+        lambda x, taps: undula.signal.welch(x, axis=2)[1],
+        lambda x, taps: undula.signal.RadarChain(taps)(x).map,
+    ):
+        found, expected = work(there(x), there(taps)), work(x, taps)
+        assert type(found) is type(there(x))
+        np.testing.assert_allclose(back(found), expected, atol=1e-5 * abs(expected).max())
+    found = undula.signal.cfar(undula.signal.range_doppler(there(x), taps))
+    assert found[["frame", "row", "column"]].tolist() == [(c, 8, 200) for c in range(3)]

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import Array, family_of
+from .._arrays import Array, family_of, is_row_major, on_host
 from .._execute import check_out, device_for, named
 from .._request import thread_count
-from ._inputs import is_row_major, on_host
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,16 @@
 """Gains, delays and frequencies, made ready for a plan."""
 
 import weakref
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import JAX, NUMPY, Array, NumPy, family_of, row_major
+from .._arrays import JAX, NUMPY, Array, NumPy, family_of, on_host
 
 _SINGLE = ("float16", "bfloat16", "float32", "complex32", "complex64")
 _copies: dict[int, tuple[Any, int, bytes]] = {}
-
-
-@dataclass(eq=False)
-class Held:
-    """A plan in the cache."""
-
-    plan: Any
-    held_bytes: int
-
-
-def on_host(x: Any) -> NDArray[Any]:
-    return np.asarray(family_of(x).on_host(x))
 
 
 def integers(x: Any, name: str) -> NDArray[np.int64]:
@@ -86,16 +73,3 @@ def precisions(family: NumPy, gains: Array, delays: Array) -> list[_core.Precisi
         _core.Precision["float32" if x is None or family.dtype(x) in _SINGLE else "float64"]
         for x in (gains, delays)
     ]
-
-
-def is_row_major(family: NumPy, x: Array) -> bool:
-    steps = zip(x.shape, family.strides(x), row_major(tuple(x.shape)), strict=True)
-    return 0 in x.shape or all(size == 1 or step == wanted for size, step, wanted in steps)
-
-
-def packed(family: NumPy, x: Array) -> Array:
-    if is_row_major(family, x):
-        return x
-    copy = family.empty(tuple(x.shape), family.dtype(x), x)
-    copy[...] = x
-    return copy

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _cache, _core
-from .._arrays import Array
+from .._arrays import Array, on_host, packed
+from .._cache import Held
 from .._execute import device_for
 from .._request import thread_count
 from .._results import Results, array_of
 from .._toml import to_toml
-from ._inputs import Held, frequency_bytes, integers, on_host, packed, precisions, taps
+from ._inputs import frequency_bytes, integers, precisions, taps
 
 PathLike = str | os.PathLike[str]
 

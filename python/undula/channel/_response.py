@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _cache, _core
-from .._arrays import Array, NumPy, family_of
-from .._execute import check_out, device_for
+from .._arrays import Array, NumPy, family_of, packed
+from .._cache import Held
+from .._execute import device_for, row_major_out
 from .._request import thread_count
-from ._inputs import Held, frequency_bytes, integers, is_row_major, packed, precisions, taps
+from ._inputs import frequency_bytes, integers, precisions, taps
 
 
 class Request(NamedTuple):
@@ -70,12 +71,7 @@ def _plan(request: Request, family: NumPy, gains: Array, delays: Array) -> Held:
 
 def _run(held: Held, family: NumPy, gains: Array, delays: Array, out: Array) -> Array:
     plan, shape = held.plan
-    if out is None:
-        out = family.empty(shape, family.dtype(gains), gains)
-    else:
-        check_out(family, out, gains, shape, family.dtype(gains))
-        if not is_row_major(family, out):
-            raise ValueError("out must be contiguous and row-major")
+    out = row_major_out(family, out, gains, shape, family.dtype(gains))
     export = family.export
     late = None if delays is None else export(delays)
     if plan.execute(export(gains), late, export(out), family.stream(gains)):

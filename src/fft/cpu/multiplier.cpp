@@ -27,7 +27,12 @@ Multiplier<T>::Multiplier(const Problem& problem, const Shape& shape, const Port
   };
   if (factors.operand) {
     const Port numbers = port.of_operand();
-    operand_.emplace(numbers, shape, held);
+    const TileIndex address(numbers.address, shape);
+    if (address.lane_step == 0 && numbers.holds_everything() && numbers.form != Form::packed) {
+      shared_operand_ = address;
+    } else {
+      operand_.emplace(numbers, shape, held);
+    }
     slot_ = factors.operand->slot;
     operand_kernel_ =
         numbers.form == Form::packed ? kernels_.multiply_parts : kernels_.multiply_by_rows;
@@ -118,6 +123,18 @@ void Multiplier<T>::multiply_parts(const Visit& visit, T* tile, T* spare) const 
   if (operand_) {
     operand_->load(visit.arguments.operands[static_cast<size_t>(slot_)], visit, spare);
     operand_kernel_(tile, std::ssize(held_), spare, 2 * kernels_.lanes);
+  }
+  if (shared_operand_) {
+    const TileIndex& address = *shared_operand_;
+    const T* const first =
+        runtime::host_address<T>(visit.arguments.operands[static_cast<size_t>(slot_)]) +
+        address.offset + address.at(visit);
+    for (size_t row = 0; row < held_.size(); ++row) {
+      const T* const number = first + held_[row] * address.row_step;
+      spare[2 * row] = number[0];
+      spare[2 * row + 1] = address.part != 0 ? number[address.part] : 0;
+    }
+    kernels_.multiply_by_numbers(tile, std::ssize(held_), spare, 2);
   }
   multiply_by(part_tables_, visit, tile);
 }

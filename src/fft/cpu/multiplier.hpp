@@ -54,6 +54,7 @@ class Multiplier {
   std::vector<Tabulated> part_tables_, point_tables_;
   std::vector<TileIndex> real_at_;
   std::optional<Mover<T>> operand_;
+  std::optional<TileIndex> shared_operand_;  // In its place, if all lanes have the same factors.
   Slot slot_{};
   Kernel operand_kernel_{};
 };
