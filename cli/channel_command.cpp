@@ -1,7 +1,6 @@
-#include "channel_command.hpp"
-
 #include <fmt/format.h>
 
+#include "commands.hpp"
 #include "io/network_files.hpp"
 #include "io/scenario_file.hpp"
 #include "progress_line.hpp"

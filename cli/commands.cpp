@@ -2,24 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "benchmark.hpp"
-#include "channel_command.hpp"
 #include "core/error.hpp"
 #include "core/jobs.hpp"
-#include "fdtd_command.hpp"
 #include "fft/calibrate.hpp"
-#include "fft/transform.hpp"
-#include "io/npy.hpp"
 #include "runtime/disk_cache.hpp"
 
 namespace undula::cli {
 namespace {
-
-fft::Direction direction_of(const Settings& settings) {
-  return settings.inverse ? fft::Direction::inverse : fft::Direction::forward;
-}
 
 void list_devices(const Settings& settings) {
   for (const DeviceInfo& info :
@@ -36,51 +26,11 @@ void list_devices(const Settings& settings) {
   }
 }
 
-void transform_file(const Settings& settings) {
-  const io::Array in = io::read_npy(settings.input);
-  const bool to_half = settings.real && !settings.inverse;
-  const bool to_real = settings.real && settings.inverse;
-  require(!to_half || !in.is_complex, "{} holds complex numbers, and --real needs real ones",
-          settings.input);
-  require(settings.sizes.empty() || settings.sizes.size() == settings.axes.size(),
-          "--size gives {} lengths for {} axes", settings.sizes.size(), settings.axes.size());
-  fft::Transform transform{
-      .shape = in.shape,
-      .axes = settings.axes,
-      .precision = in.precision,
-      .direction = direction_of(settings),
-      .norm = settings.norm,
-      .input = {.strides = in.strides(), .shape = in.shape, .is_real = !in.is_complex}};
-  const Device device(settings.device);
-  fft::state(transform, device.info(), 1);  // The axes must be sound before they are used here.
-  const auto axis = [&](size_t i) {
-    return (settings.axes[i] + std::ssize(in.shape)) % std::ssize(in.shape);
-  };
-  const auto last = axis(settings.axes.size() - 1);
-  if (to_real) transform.shape[last] = 2 * (in.shape[last] - 1);
-  for (size_t i = 0; i < settings.sizes.size(); ++i) transform.shape[axis(i)] = settings.sizes[i];
-  require(*std::min_element(transform.shape.begin(), transform.shape.end()) > 0,
-          "the output would have shape ({}); give positive lengths with --size",
-          fmt::join(transform.shape, ", "));
-  transform.kind = to_half   ? fft::Kind::real_to_complex
-                   : to_real ? fft::Kind::complex_to_real
-                             : fft::Kind::complex;
-  auto shape = transform.shape;
-  if (to_half) shape[last] = shape[last] / 2 + 1;
-  transform.in_place = in.is_complex && !to_real && shape == in.shape;
-  const io::Array out = transform.in_place
-                            ? in
-                            : io::Array::allocate(shape, in.fortran_order, in.precision, !to_real);
-  transform.output.strides = out.strides();
-  fft::Plan(transform, device, settings.options).execute(in.bytes(), out.bytes());
-  io::write_npy(settings.output, out);
-}
-
 void show_plan(const Settings& settings) {
   const io::Case wanted{"", "c2c", io::parse_precision(settings.precision),
                         io::parse_shape(settings.shape), settings.batch};
   fft::Transform transform = wanted.transform();
-  transform.direction = direction_of(settings);
+  transform.direction = settings.inverse ? fft::Direction::inverse : fft::Direction::forward;
   transform.in_place = settings.in_place;
   const fft::Plan plan(transform, Device(settings.device), settings.options);
   fmt::print("on {}, with {} bytes of workspace\n{}", plan.device().info().id,
@@ -138,7 +88,8 @@ void tune_device(const Settings& settings) {
 
 void run_command(const Settings& settings) {
   if (settings.command == "devices") return list_devices(settings);
-  if (settings.command == "fft") return transform_file(settings);
+  if (settings.command == "fft") return run_fft(settings);
+  if (settings.command == "radar") return run_radar(settings);
   if (settings.command == "channel") return run_channel(settings);
   if (settings.command == "fdtd") return run_fdtd(settings);
   if (settings.command == "plan") return show_plan(settings);

@@ -1,11 +1,10 @@
-#include "fdtd_command.hpp"
-
 #include <fmt/format.h>
 
 #include <atomic>
 #include <csignal>
 #include <undula/fdtd.hpp>
 
+#include "commands.hpp"
 #include "core/error.hpp"
 #include "core/units.hpp"
 #include "io/csv.hpp"

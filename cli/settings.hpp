@@ -13,7 +13,21 @@ struct Settings {
   fft::Options options;
   std::string input, output;
 
-  std::vector<int> axes{-1};
+  std::string format, decimal, sample_rate;
+  std::vector<std::string> columns;
+  std::int64_t channels = 0;
+  bool is_iq = false;
+  std::string plot, window;
+  bool is_raw = false;
+
+  std::string config, waveform, detections, order, cfar;
+  std::int64_t samples = 0, pulses = 0;
+  double false_alarm_rate = 0;
+  bool removes_clutter = false, drops_incomplete = false;
+
+  std::int64_t frame = 0;
+  int bits = 0;
+  std::vector<int> axes;
   std::vector<std::int64_t> sizes;
   bool inverse = false;
   bool real = false;

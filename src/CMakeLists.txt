@@ -220,7 +220,8 @@ target_link_libraries(undula_objects PRIVATE Eigen3::Eigen)
 
 # Everything, with its insides in view, for the command, the tests and the benchmarks.
 add_library(undula_internal STATIC
-  io/cases.cpp io/csv.cpp io/input_file.cpp io/npy.cpp io/npy_header.cpp)
+  io/cases.cpp io/csv.cpp io/input_file.cpp io/npy.cpp io/npy_header.cpp io/numbers.cpp
+  io/recording.cpp)
 target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_kernels undula_codelets)
 
 if(UNDULA_BUILD_FORMATS)
@@ -238,6 +239,16 @@ if(UNDULA_BUILD_FORMATS)
     io/hdf5.cpp
     io/network_files.cpp
     io/plot.cpp
+    io/png.cpp
+    io/power_picture.cpp
+    io/radar_file.cpp
+    io/recordings/binary.cpp
+    io/recordings/columns.cpp
+    io/recordings/formats.cpp
+    io/recordings/image.cpp
+    io/recordings/sigmf.cpp
+    io/recordings/table.cpp
+    io/recordings/wav.cpp
     io/result_files.cpp
     io/scenario_file.cpp
     io/scene_file.cpp
@@ -249,6 +260,13 @@ if(UNDULA_BUILD_FORMATS)
     io/xdmf.cpp)
   target_link_libraries(undula_formats PUBLIC undula_internal
                         PRIVATE PNG::PNG tomlplusplus::tomlplusplus hdf5::hdf5_hl hdf5::hdf5)
+  find_library(SNDFILE sndfile)
+  find_path(SNDFILE_HEADERS sndfile.h)
+  if(SNDFILE AND SNDFILE_HEADERS)
+    target_link_libraries(undula_formats PRIVATE ${SNDFILE})
+    target_include_directories(undula_formats PRIVATE ${SNDFILE_HEADERS})
+    target_compile_definitions(undula_formats PRIVATE UNDULA_HAS_SNDFILE)
+  endif()
 endif()
 
 add_library(undula SHARED)

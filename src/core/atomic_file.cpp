@@ -47,7 +47,12 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::write(std::string_view bytes) {
   attempt([&] {
     check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+    if (temporary_.empty()) check(std::fflush(file_.get()) == 0);  // A reader may be waiting.
   });
+}
+
+void AtomicFile::rewind() {
+  attempt([&] { check(std::fseek(file_.get(), 0, SEEK_SET) == 0); });
 }
 
 void AtomicFile::commit(Durability durability) {

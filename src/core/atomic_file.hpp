@@ -24,7 +24,9 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
 
   void write(std::string_view bytes);
-  // For a library that does the writing.
+  // Goes back to the start, to write over it.
+  void rewind();
+  // For a library that does the writing. It is empty for a pipe or a device.
   const std::filesystem::path& temporary() const { return temporary_; }
   void commit(Durability durability = Durability::synced);
 

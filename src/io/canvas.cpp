@@ -1,12 +1,9 @@
 #include "io/canvas.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "core/atomic_file.hpp"
-#include "core/error.hpp"
+#include "io/png.hpp"
 
 namespace undula::io {
 namespace {
@@ -157,16 +154,7 @@ void Canvas::text(std::string_view text, double x, double y, double anchor, bool
 }
 
 void Canvas::write_png(const std::filesystem::path& path) const {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width_;
-  image.height = height_;
-  image.format = PNG_FORMAT_RGB;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0)
-    fail(ErrorKind::io, "cannot write {}: {}", path.string(), image.message);
-  write_file(path, {{bytes.data(), size}});
+  io::write_png(path, {width_, height_, 3, 8, pixels_});
 }
 
 }  // namespace undula::io

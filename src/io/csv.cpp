@@ -16,7 +16,8 @@ std::string trimmed(const std::string& text) {
                                     : text.substr(first, text.find_last_not_of(" \t") - first + 1);
 }
 
-// Takes one record, as RFC 4180 has it, off the front of the text.
+}  // namespace
+
 std::vector<std::string> take_record(std::string_view& text, char separator, int& line) {
   std::vector<std::string> cells(1);
   bool quoted = false;
@@ -45,8 +46,6 @@ std::vector<std::string> take_record(std::string_view& text, char separator, int
   std::transform(cells.begin(), cells.end(), cells.begin(), trimmed);
   return cells;
 }
-
-}  // namespace
 
 std::vector<CsvRow> read_csv(const std::filesystem::path& path,
                              const std::vector<std::string>& columns) {

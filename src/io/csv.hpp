@@ -7,6 +7,10 @@
 
 namespace undula::io {
 
+// Takes one record, as RFC 4180 has it, off the front of the text, and counts its lines. The cells
+// are trimmed, and a line that starts with # has one empty cell.
+std::vector<std::string> take_record(std::string_view& text, char separator, int& line);
+
 struct CsvRow {
   int line;
   std::map<std::string, std::string> cells;  // By the column's name in lower case, and trimmed.

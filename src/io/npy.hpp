@@ -5,6 +5,9 @@
 #include <undula/device.hpp>
 #include <undula/precision.hpp>
 
+#include "core/atomic_file.hpp"
+#include "io/npy_header.hpp"
+#include "io/recording.hpp"
 #include "runtime/cpu/host_driver.hpp"
 
 // NumPy's .npy format, versions 1 to 3.
@@ -49,8 +52,26 @@ struct Array {
 
 // Reads numbers of any type and byte order. As in NumPy's FFT, float16, float32 and complex64 give
 // single precision, and the others double.
-Array read_npy(const std::filesystem::path& path);
+std::unique_ptr<Recording> open_npy(const std::filesystem::path& path);
+inline Array read_npy(const std::filesystem::path& path) { return open_npy(path)->read_all(); }
 
-void write_npy(const std::filesystem::path& path, const Array& array);
+// Writes an array piece by piece. The length of its first axis may be unknown until the end.
+class NpyWriter {
+ public:
+  // A bare file has the numbers alone.
+  NpyWriter(const std::filesystem::path& path, const std::vector<std::int64_t>& shape,
+            bool fortran_order, Precision precision, bool is_complex, bool is_bare = false);
+
+  void write(std::span<const std::byte> numbers);
+  void commit();
+
+ private:
+  AtomicFile file_;
+  NpyHeader header_;
+  int element_bytes_;
+  bool is_open_ended_;
+  std::int64_t written_ = 0;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_{nullptr, &std::fclose};  // For a pipe.
+};
 
 }  // namespace undula::io

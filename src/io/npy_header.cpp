@@ -111,13 +111,14 @@ NpyHeader read_npy_header(std::istream& stream) {
   return Parser(read_exactly(stream, length)).parse();
 }
 
-std::string format_npy_header(const NpyHeader& header) {
+std::string format_npy_header(const NpyHeader& header, size_t least_bytes) {
   constexpr int64_t kPreamble = 10;
   std::string text =
       fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}{}), }}", header.type,
                   header.fortran_order ? "True" : "False", fmt::join(header.shape, ", "),
                   header.shape.size() == 1 ? "," : "");
-  const int64_t length = round_up(kPreamble + std::ssize(text) + 1, 64) - kPreamble;
+  const int64_t length =
+      round_up(std::max<int64_t>(kPreamble + std::ssize(text) + 1, least_bytes), 64) - kPreamble;
   text.resize(length - 1, ' ');
   return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length % 256) +
          static_cast<char>(length / 256) + text + '\n';

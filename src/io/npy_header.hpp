@@ -16,6 +16,7 @@ struct NpyHeader {
 // Leaves the stream at the first byte of data. Its errors do not name the file.
 NpyHeader read_npy_header(std::istream& stream);
 
-std::string format_npy_header(const NpyHeader& header);
+// Of at least `least_bytes`.
+std::string format_npy_header(const NpyHeader& header, std::size_t least_bytes = 0);
 
 }  // namespace undula::io

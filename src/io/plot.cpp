@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <limits>
 #include <span>
 
@@ -53,6 +54,7 @@ void draw_axis(Canvas& canvas, const Scale& scale, const Quantity& quantity, boo
                double level, int side, double across) {
   const double size = std::max(std::abs(scale.low), std::abs(scale.high));
   const bool is_si = !quantity.unit.empty() && !quantity.unit.starts_with('d') &&
+                     !quantity.unit.starts_with("cycles") &&
                      quantity.unit.find('^') == std::string::npos;
   const Prefix prefix = is_si ? prefix_for(size / 2) : Prefix{"", 1};
   const double rough = (scale.high - scale.low) /
@@ -166,7 +168,7 @@ void write_plot(const std::filesystem::path& path, const MapPlot& plot) {
   Scale x = scale_over(plot.columns);
   Scale y = scale_over(plot.rows);
   // Lengths keep their proportions, within reason.
-  const double aspect = plot.x.unit == plot.y.unit
+  const double aspect = plot.x.unit == plot.y.unit && !plot.x.unit.empty()
                             ? std::clamp((y.high - y.low) / (x.high - x.low), 0.25, 2.5)
                             : 0.75;
   const auto width = static_cast<int>(kSide / std::max(1.0, aspect));
@@ -201,6 +203,13 @@ void write_plot(const std::filesystem::path& path, const MapPlot& plot) {
     for (int column = 15; column <= 30; ++column)
       canvas.blend(kLeft + width + column, row,
                    colour_at(colours.share(colours.value(row)), plot.is_signed));
+  }
+  for (const auto& mark : plot.marks) {
+    const auto at = [&](int corner) {
+      return std::complex(x.pixel(mark[0]), y.pixel(mark[1])) + std::polar(7.0, corner * kPi / 6);
+    };
+    for (int i = 0; i < 12; ++i)
+      canvas.line(at(i).real(), at(i).imag(), at(i + 1).real(), at(i + 1).imag(), {255, 70, 60});
   }
   draw_axis(canvas, x, plot.x, false, y.first, 1, 0);
   draw_axis(canvas, y, plot.y, true, x.first, -1, 0);

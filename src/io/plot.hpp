@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ struct MapPlot {
   std::vector<double> cover{};  // If there, how much of each place is painted over, as metal is.
   bool is_signed = false;       // Whether zero is the middle of the colours.
   double depth = 0;
+  std::vector<std::array<double, 2>> marks{};  // Places to put a ring round.
 };
 
 void write_plot(const std::filesystem::path& path, const LinePlot& plot);

@@ -12,6 +12,13 @@ struct Flow {
   Flow(const Device& device, std::int64_t frames, std::int64_t in_bytes, std::int64_t out_bytes,
        int threads);
 
+  // Makes it one chunk, for frames that cannot be read apart.
+  void take_all(std::int64_t frames, int threads) {
+    per_chunk = frames;
+    lanes = 1;
+    threads_each = threads;
+  }
+
   // Fills the chunk or its start, and says how many frames that is. It is called in turn.
   using Read = std::function<std::int64_t(std::span<std::byte> chunk)>;
   // What is done with a chunk's results, in the order of the chunks.
