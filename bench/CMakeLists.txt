@@ -4,6 +4,9 @@ target_link_libraries(bench_fdtd PRIVATE undula_internal)
 add_executable(bench_channel channel.cpp)
 target_link_libraries(bench_channel PRIVATE undula_internal)
 
+add_executable(bench_cufft_calls cufft_calls.cpp)
+target_link_libraries(bench_cufft_calls PRIVATE undula undula_cufft fmt::fmt)
+
 # Each of the others is `undula bench` with a peer beside it, and is built only where that peer is.
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cufft)

@@ -1,4 +1,6 @@
 add_executable(example_spectrum spectrum.cpp)
 target_link_libraries(example_spectrum PRIVATE undula::undula)
+add_executable(example_c spectrum.c)
+target_link_libraries(example_c PRIVATE undula::undula m)
 add_executable(example_cavity cavity.cpp)
 target_link_libraries(example_cavity PRIVATE undula::undula)

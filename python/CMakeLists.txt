@@ -7,4 +7,12 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp arrays.cpp c
                     signal.cpp)
 target_link_libraries(_core PRIVATE undula_formats)
 target_compile_definitions(_core PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
-install(TARGETS _core LIBRARY DESTINATION undula COMPONENT python)
+install(TARGETS _core LIBRARY DESTINATION undula COMPONENT python EXCLUDE_FROM_ALL)
+
+install(TARGETS undula_command DESTINATION undula/bin COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS undula undula_fftw3 undula_cufft
+        LIBRARY DESTINATION undula/lib COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
+install(DIRECTORY ../include DESTINATION undula COMPONENT python EXCLUDE_FROM_ALL)
+if(SKBUILD)
+  install(PROGRAMS launcher DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME undula COMPONENT python EXCLUDE_FROM_ALL)
+endif()

@@ -5,7 +5,9 @@ include(GoogleTest)
 
 add_executable(undula_tests
   accuracy_test.cpp
+  c_api_test.cpp
   cache_test.cpp
+  ../compat/c_api.cpp
   channel_test.cpp
   codegen_test.cpp
   execution_test.cpp
@@ -25,6 +27,7 @@ add_executable(undula_tests
   support/reference.cpp
   support/scenes.cpp)
 target_include_directories(undula_tests PRIVATE .)
+target_compile_definitions(undula_tests PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)
 gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
@@ -34,3 +37,6 @@ set_tests_properties(Example.FindsItsTone PROPERTIES PASS_REGULAR_EXPRESSION "in
 add_test(NAME Example.FindsItsMode COMMAND example_cavity)
 set_tests_properties(Example.FindsItsMode PROPERTIES PASS_REGULAR_EXPRESSION "at 3.90 GHz"
                      ENVIRONMENT UNDULA_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+add_library(undula_cufft_on_host MODULE support/cufft_on_host.cpp)
+target_link_libraries(undula_cufft_on_host PRIVATE undula_cufft_api undula)

@@ -50,7 +50,7 @@ UNDULA_API std::vector<DeviceInfo> devices();
 class UNDULA_API Device {
  public:
   /// `id` is "auto", "cpu", "cuda[:N]" or "opencl[:N]". "auto" follows UNDULA_DEVICE if that is
-  /// set, and otherwise takes a GPU if there is one.
+  /// set, and otherwise takes a GPU if there is one. "cuda:current" is what cudaSetDevice chose.
   explicit Device(std::string_view id = "auto");
   explicit Device(std::shared_ptr<runtime::Driver> driver) : driver_(std::move(driver)) {}
 

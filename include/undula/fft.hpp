@@ -25,6 +25,8 @@ struct Options {
   int threads = 0;
   /// Whether every execution on device arrays brings its own workspace, so the plan holds none.
   bool callers_workspace = false;
+  /// From Plan::choices(). They take the place of a search, unless they do not suit the transform.
+  std::string choices{};
 };
 
 /// The other arrays of one execution, on the plan's device.
@@ -89,6 +91,8 @@ class UNDULA_API Plan {
   std::int64_t workspace_bytes() const;
   /// The plan as a tree, one line a node.
   std::string describe() const;
+  /// What planning chose, as a line of text with a version.
+  std::string choices() const;
   /// The code that was generated for it.
   std::string source() const;
 

@@ -65,12 +65,16 @@ Program estimate_by_type(const Problem& problem, const Target& target) {
   return estimate(problem, target);
 }
 
-Program choose(const Problem& problem, const Target& target, Effort effort) {
+Program choose(const Problem& problem, const Target& target, const Options& options) {
+  const Effort effort = options.effort;
   const DeviceInfo& device = target.device().info();
   if (problem.bytes() > device.memory_bytes && device.backend != Backend::cpu) {
     fail(ErrorKind::out_of_memory, "an array of {} MiB does not fit {}, which has {} MiB",
          problem.bytes() >> 20, device.id, device.memory_bytes >> 20);
   }
+  if (SolutionPtr chosen =
+          options.choices.empty() ? nullptr : as_chosen(options.choices, problem, target))
+    return {chosen, target};
   if (SolutionPtr saved = load_solution(problem, target, effort)) return {saved, target};
   if (effort == Effort::estimate) return estimate_by_type(problem, target);
   const Breadth breadth = effort == Effort::measure ? Breadth{1.6, 4, 12} : Breadth{3, 12, 48};
@@ -128,7 +132,7 @@ bool check_arrays(const Statement& statement, const Pointers& arrays, Backend ba
 DevicePlan::DevicePlan(Statement statement, const Device& device, const Options& options) try
     : statement_(std::move(statement)),
       target_(make_target(device)),
-      program_(choose(statement_.problem, *target_, options.effort)),
+      program_(choose(statement_.problem, *target_, options)),
       owns_workspace_(!options.callers_workspace),
       workspace_(device, owns_workspace_ ? solution().workspace_bytes : 0) {
 } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "fft/host_arrays.hpp"
 #include "fft/planner.hpp"
+#include "fft/saved_plans.hpp"
 
 namespace undula::fft {
 
@@ -79,6 +80,8 @@ int64_t Plan::workspace_bytes() const { return state_->whole().solution().worksp
 std::string Plan::describe() const {
   return fft::describe(state_->whole().solution(), state_->whole().target());
 }
+
+std::string Plan::choices() const { return choices_of(state_->whole().solution()); }
 
 std::string Plan::source() const {
   const DevicePlan& plan = state_->whole();

@@ -83,6 +83,19 @@ SolutionPtr transplanted(const Solution& solution, const Problem& problem, const
   }
 }
 
+std::string choices_of(const Solution& solution) {
+  return json{{"version", 1}, {"plan", to_tree(solution)}}.dump();
+}
+
+SolutionPtr as_chosen(const std::string& choices, const Problem& problem, const Target& target) {
+  try {
+    const json saved = json::parse(choices);
+    return saved.at("version") == 1 ? from_tree(saved.at("plan"), problem, target) : nullptr;
+  } catch (const json::exception&) {
+    return nullptr;
+  }
+}
+
 void save_solution(const Solution& solution, const Target& target, Effort effort) {
   tune::save_result(runtime::Shelf::plans, target.device().info(),
                     subject(solution.problem, target, effort == Effort::estimate),

@@ -14,6 +14,10 @@ SolutionPtr load_solution(const Problem& problem, const Target& target, Effort e
 // The same choices for another problem. Null if they are not on offer there.
 SolutionPtr transplanted(const Solution& solution, const Problem& problem, const Target& target);
 
+std::string choices_of(const Solution& solution);
+// Null unless the text is choices that are on offer.
+SolutionPtr as_chosen(const std::string& choices, const Problem& problem, const Target& target);
+
 void save_solution(const Solution& solution, const Target& target, Effort effort);
 
 }  // namespace undula::fft

@@ -10,6 +10,12 @@
 namespace undula::runtime {
 
 std::vector<DeviceInfo> list_cuda_devices();
+// The calling thread's. With none, the handle is null and the device is the first.
+struct CudaContext {
+  void* handle;
+  int ordinal;
+};
+CudaContext current_cuda_context();
 std::shared_ptr<Driver> open_cuda_device(int ordinal, DeviceInfo info);
 
 std::vector<DeviceInfo> list_opencl_devices();

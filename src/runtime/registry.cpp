@@ -63,10 +63,19 @@ std::shared_ptr<Driver> open_best() {
   return runtime::open_cpu();
 }
 
+std::shared_ptr<Driver> open_current() {
+  const runtime::CudaContext current = runtime::current_cuda_context();
+  auto driver = open_by_name(fmt::format("cuda:{}", current.ordinal));
+  if (current.handle != nullptr && current.handle != driver->native_context())
+    fail(ErrorKind::device, "the thread's CUDA context is not its device's primary one");
+  return driver;
+}
+
 std::shared_ptr<Driver> open_device(std::string_view id) {
   const char* preferred = std::getenv("UNDULA_DEVICE");
   if (id == "auto" && preferred != nullptr && *preferred != '\0') id = preferred;
   if (id == "auto") return open_best();
+  if (id == "cuda:current") return open_current();
   return id == "cpu" ? runtime::open_cpu() : open_by_name(id);
 }
 

@@ -6,6 +6,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = os.environ.get("UNDULA_COMMAND", str(ROOT / "build/release/undula"))
+BUILD = Path(COMMAND).parent
 
 
 @pytest.fixture(scope="session", autouse=True)

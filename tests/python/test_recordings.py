@@ -149,6 +149,7 @@ def rows(form, values=VALUES):
         "Record Length,5,,0,1.5,\nSource,CH1,,0.001,-2.25,\n"
         + ",,,0.002,0.05,\n,,,0.003,4,\n,,,0.004,3.125,\n",
         "Model,DPO\nInterval,1e-3\n\nTIME,CH1\n" + rows('"{t}","{v}"\n'),
+        "v,time\n" + rows("{v},{t}\n"),
         "# t v\n" + rows("  {t:.3f}   {v}\n"),
         "Date\tLevel\n" + rows("2026-01-0{i}\t{v}\n"),
     ],
@@ -200,6 +201,9 @@ RADAR = "radar a.cf32 --samples 16"
         ({"a.png": b"GIF89a" + bytes(99)}, "fft a.png", "Not a PNG"),
         ({"a.csv": "1\n2\nx\n3\n"}, "fft a.csv", 'line 3 has "x" in column 1'),
         ({"a.csv": "a,b\n1,\n2,3\n4,5\n"}, "fft a.csv", "line 2 has nothing in column 2"),
+        ({"a.csv": "t,v\nNaN,1\n1,3\n2,5\n"}, "fft a.csv", 'line 2 has "NaN"'),
+        ({"a.csv": "1\n#DIV/0!\n2\n3\n"}, "fft a.csv", 'line 2 has "#DIV/0!"'),
+        ({"a.csv": "1,5;1.000,5\n2,5;2.000,5\n"}, "fft a.csv", 'line 1 has "1.000,5"'),
         ({"a.csv": "5,12\n3,7\n9,44\n"}, "fft a.csv", "two whole numbers or one with a decimal"),
         ({"a.csv": '"1,234"\n987\n"2,001"\n'}, "fft a.csv", "thousands or decimals"),
         (

@@ -82,8 +82,8 @@ int codelet_operations(int radix);
 
 // For the best instruction set that this CPU has. Defined by the generated files.
 template <class T, int kVariant>
-Codelet<T> find_codelet(int radix);
+__attribute__((visibility("hidden"))) Codelet<T> find_codelet(int radix);
 template <class T>
-TurningCodelet<T> find_turning_codelet(int radix, Turn turn);
+__attribute__((visibility("hidden"))) TurningCodelet<T> find_turning_codelet(int radix, Turn turn);
 
 }  // namespace undula::fft::cpu

@@ -47,7 +47,9 @@ class ColumnFile final : public Recording {
     text_.remove_prefix(table_.heading_bytes);
     line_ = table_.first_line;
     for (const std::string& wanted : reading.columns) picked_.push_back(column_named(wanted));
-    find_time();
+    for (const size_t column : table_.columns) {
+      if (!clock_ && is_clock(column)) clock_ = column;
+    }
     if (picked_.empty())
       std::ranges::copy_if(table_.columns, std::back_inserter(picked_),
                            [&](size_t column) { return column != clock_; });
@@ -110,10 +112,9 @@ class ColumnFile final : public Recording {
          fmt::join(known, ", "));
   }
 
-  // The first column is a clock if its name says so, or if it rises evenly and has no name.
-  void find_time() {
-    const size_t column = table_.columns.front();
-    if (table_.columns.size() == 1 || std::ranges::count(picked_, column) > 0) return;
+  // A column is a clock if its name says so, or if it is the first, has no name and rises evenly.
+  bool is_clock(size_t column) {
+    if (table_.columns.size() == 1 || std::ranges::count(picked_, column) > 0) return false;
     static const std::set<std::string> kTimes{"t", "time", "times", "timestamp", "zeit", "temps"};
     static const std::set<std::string> kCounts{"x",     "n",      "k",       "no",       "nr",
                                                "index", "sample", "samples", "sequence", "point"};
@@ -129,18 +130,22 @@ class ColumnFile final : public Recording {
     for (const Cells& row : table_.rows) {
       if (const auto time = table_.number_in(row, column)) times.push_back(*time);
     }
-    step_ = (times.back() - times.front()) / static_cast<double>(times.size() - 1);
+    step_ = times.size() > 1
+                ? (times.back() - times.front()) / static_cast<double>(times.size() - 1)
+                : 0;
     bool is_even = times.size() > 2 && step_ > 0;
     for (size_t i = 1; i < times.size(); ++i) is_even = is_even && follows(times[i - 1], times[i]);
-    // T may be a temperature.
-    if (words[0] == "t" && unit == 0
-            ? !is_even
-            : !is_named_time && !(is_even && (has(kCounts) || names_of(column).empty())))
-      return;
-    clock_ = column;
+    const bool is_first = column == table_.columns.front();
+    // T may be a temperature, and h a height.
+    const bool is_sure = is_first && is_named_time && (words[0].size() > 1 || words.size() > 1) &&
+                         (words[0] != "t" || unit > 0);
+    if (!is_sure &&
+        !(is_even && (is_named_time || (is_first && (has(kCounts) || names_of(column).empty())))))
+      return false;
     const bool is_count = !is_named_time && step_ == 1;
     unit_ = is_count ? increment() : unit > 0 ? unit : 1;
     if (unit_ * step_ > 0) sample_rate = 1 / (unit_ * step_);
+    return true;
   }
 
   // Rigol's oscilloscopes count the samples, and give their spacing under the word "Increment".

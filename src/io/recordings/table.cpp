@@ -1,9 +1,12 @@
 #include "io/recordings/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <regex>
+#include <span>
 
 #include "core/error.hpp"
 #include "io/csv.hpp"
@@ -25,10 +28,33 @@ bool may_be_grouped(const std::string& cell, char mark) {
          cell[first] != '0' && is_digits(std::string_view(cell).substr(place + 1));
 }
 
+// As 1,234.5 and 1 234 are.
+bool has_thousands(const std::string& cell) {
+  static const std::regex kGrouped("[+-]?\\d{1,3}(([,.' ]|\u00a0|\u202f)\\d{3})+([.,]\\d+)?");
+  return cell.size() < 40 && std::regex_match(cell, kGrouped);
+}
+
+// What stands for a number that is missing or spoilt, unlike a name.
+bool is_lost_number(const std::string& cell) {
+  static const std::regex kLost("|-+|[+-]?(nan|inf|infinity)|n/?a|null|#.*", std::regex::icase);
+  return cell.size() < 40 && std::regex_match(cell, kLost);
+}
+
 }  // namespace
 
+// A spreadsheet's errors, such as #N/A, are no comments.
+bool Table::is_comment(std::string_view text) {
+  constexpr std::array kErrors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
+                               "#NUM!", "#NAME?",  "#NULL!",  "#NV"};
+  return text.starts_with('#') &&
+         std::ranges::none_of(kErrors, [&](const char* error) { return text.starts_with(error); });
+}
+
 Cells Table::take_row(std::string_view& text, int& line) const {
+  const bool is_error = text.starts_with('#') && !is_comment(text);
+  if (is_error) text.remove_prefix(1);
   Cells cells = take_record(text, separator, line);
+  if (is_error) cells[0].insert(0, "#");
   if (separator == ' ') std::erase(cells, "");
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
@@ -51,50 +77,80 @@ std::optional<double> Table::number_in(const Cells& row, size_t column) const {
              : std::nullopt;
 }
 
-// The columns are those that most often have numbers together. Gives how many numbers that makes.
-size_t Table::survey(std::string_view text) {
+// The columns are those that most often have numbers together.
+Table::Score Table::survey(std::string_view text) {
   const size_t size = text.size();
   std::vector<Cells> all;
   std::vector<std::pair<size_t, int>> starts;
   std::map<std::vector<size_t>, size_t> patterns;
+  size_t numbers = 0;
   for (int line = 1; !text.empty() && all.size() < kRowsSurveyed;) {
     const std::pair start{size - text.size(), line};
+    // Above the numbers, a comment may name the columns.
+    if (std::string_view names = text.substr(1); is_comment(text) && patterns.empty()) {
+      int unused = 0;
+      heading_comment_ = take_row(names, unused);
+    }
     Cells row = take_row(text, line);
     if (row.empty()) continue;
     std::vector<size_t> pattern;
     for (size_t column = 0; column < row.size(); ++column) {
-      if (number_in(row, column)) pattern.push_back(column);
+      const bool is_number = number_in(row, column).has_value();
+      numbers += is_number ? 1 : 0;
+      if (is_number || has_thousands(row[column])) pattern.push_back(column);
     }
     if (!pattern.empty()) ++patterns[pattern];
     all.push_back(std::move(row));
     starts.push_back(start);
   }
-  if (patterns.empty()) return 0;
+  if (patterns.empty()) return {};
   const auto best = std::ranges::max_element(patterns, {}, [](const auto& entry) {
     return std::pair{entry.second, entry.first.size()};
   });
   columns = best->first;
-  // A row whose first column has a number is no heading, whatever is wrong with the rest of it.
-  size_t first = 0;
-  while (!number_in(all[first], columns[0])) ++first;
-  std::tie(heading_bytes, first_line) = starts[first];
-  heading.assign(all.begin(), all.begin() + static_cast<long>(first));
-  rows.assign(all.begin() + static_cast<long>(first), all.end());
-  return best->second * columns.size();
+  const auto first = std::ranges::find_if(all, [&](const Cells& row) { return is_data(row); });
+  std::tie(heading_bytes, first_line) = starts.at(first - all.begin());
+  heading.assign(all.begin(), first);
+  rows.assign(first, all.end());
+  if (heading.empty() && heading_comment_.size() == columns.back() + 1 &&
+      !is_data(heading_comment_))
+    heading = {heading_comment_};
+  return {best->second * columns.size(), numbers};
+}
+
+// A first row that is spoilt must not pass for a heading. One such as "x-axis,1,2" is one.
+bool Table::is_data(const Cells& row) const {
+  if (columns[0] >= row.size()) return false;
+  const std::string& first = row[columns[0]];
+  if (number_in(row, columns[0]) || has_thousands(first)) return true;
+  const auto others = std::span(columns).subspan(1);
+  if (!std::ranges::all_of(others,
+                           [&](size_t column) { return number_in(row, column).has_value(); }))
+    return false;
+  if (others.empty()) return !first.empty() && is_lost_number(first);
+  const bool has_fractions =
+      std::ranges::any_of(others, [&](size_t column) { return !is_digits(row[column]); });
+  const bool has_digits = std::ranges::any_of(
+      first, [](char letter) { return letter < 0 || std::isdigit(letter) != 0; });
+  return (is_lost_number(first) && (!first.empty() || has_fractions)) ||
+         (has_fractions && has_digits);
 }
 
 Table::Table(std::string_view start, char given, bool has_picked) {
   std::pair<char, char> best{};
-  size_t most = 0;
+  Score most{};
   for (const char tried : {';', '\t', ',', ' '}) {
     for (const char mark : {'.', ','}) {
       separator = tried;
       decimal = mark;
-      const size_t numbers = tried == mark || (given != 0 && given != mark) ? 0 : survey(start);
-      if (numbers > most) std::tie(best, most) = std::pair{std::pair{tried, mark}, numbers};
+      const Score score = tried == mark || (given != 0 && given != mark) ? Score() : survey(start);
+      if (score > most) std::tie(best, most) = std::pair{std::pair{tried, mark}, score};
     }
+    // Commas and spaces do not part what a semicolon or a tab already does.
+    std::tie(separator, decimal) = best;
+    if (most.first > 0 && survey(start) == most && rows.front().size() > 1) break;
   }
-  require(most > 0, "it has no columns of numbers");
+  require(most.first > 0, "it has no columns of numbers");
   std::tie(separator, decimal) = best;
   survey(start);
   if (given == 0) settle_commas(start, has_picked);
@@ -107,14 +163,15 @@ void Table::settle_commas(std::string_view text, bool has_picked) {
       return column >= row.size() || row[column].find(decimal) == std::string::npos;
     };
     const bool is_unclear =
-        decimal == ',' && !all_rows(is_whole) &&
+        (decimal == ',' || separator == ';') && !all_rows(is_whole) &&
         !std::ranges::all_of(rows, [&](const Cells& row) { return !is_whole(row); }) &&
-        all_rows(
-            [&](const Cells& row) { return is_whole(row) || may_be_grouped(row[column], ','); });
+        all_rows([&](const Cells& row) {
+          return is_whole(row) || may_be_grouped(row[column], decimal);
+        });
     require(!is_unclear,
-            "the commas in column {} may mark thousands or decimals; save it without thousands, or "
-            "give --decimal ,",
-            column + 1);
+            "in column {0}, \"{1}\" may mark thousands or decimals; save it without thousands, or "
+            "give --decimal {1}",
+            column + 1, decimal);
   }
   const auto may_be_one = [](const Cells& row) {
     return row.size() == 1 ||

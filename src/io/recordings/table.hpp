@@ -25,8 +25,14 @@ struct Table {
   int first_line = 1;
 
  private:
-  std::size_t survey(std::string_view text);
+  using Score = std::pair<std::size_t, std::size_t>;  // What looks like numbers, and what is.
+
+  static bool is_comment(std::string_view text);
+  Score survey(std::string_view text);
+  bool is_data(const Cells& row) const;
   void settle_commas(std::string_view text, bool has_picked);
+
+  Cells heading_comment_;
 };
 
 }  // namespace undula::io

@@ -68,6 +68,7 @@ struct Api {
 
   Status (*retain_primary_context)(Handle*, int) = library["cuDevicePrimaryCtxRetain"];
   Status (*current_context)(Handle*) = library["cuCtxGetCurrent"];
+  Status (*current_device)(int*) = library["cuCtxGetDevice"];
   Status (*push_context)(Handle) = library["cuCtxPushCurrent_v2"];
   Status (*synchronize_context)() = library["cuCtxSynchronize"];
   Status (*pop_context)(Handle*) = library["cuCtxPopCurrent_v2"];

@@ -2,10 +2,27 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 namespace undula::runtime::cuda {
 namespace {
+
+// NVIDIA's wheels, in a site-packages folder that holds this code too.
+std::vector<std::string> wheel_folders() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&wheel_folders), &own);
+  std::error_code ignored;
+  std::filesystem::path folder =
+      std::filesystem::absolute(own.dli_fname != nullptr ? own.dli_fname : "", ignored);
+  while (folder.has_relative_path() && !folder.filename().string().ends_with("-packages"))
+    folder = folder.parent_path();
+  std::vector<std::string> folders;
+  if (!folder.has_relative_path()) return folders;
+  for (const auto& package : std::filesystem::directory_iterator(folder / "nvidia", ignored))
+    folders.push_back(package.path().string() + "/lib/");
+  return folders;
+}
 
 std::vector<std::string> library_names(int newest_major) {
   std::vector<std::string> folders{""};
@@ -13,6 +30,7 @@ std::vector<std::string> library_names(int newest_major) {
     if (const char* root = std::getenv(variable)) folders.push_back(std::string(root) + "/lib64/");
   }
   folders.emplace_back("/usr/local/cuda/lib64/");
+  std::ranges::copy(wheel_folders(), std::back_inserter(folders));
   std::vector<std::string> names;
   for (int major = std::max(newest_major, 11); major >= 11; --major) {
     for (const std::string& folder : folders) {

@@ -366,6 +366,17 @@ std::vector<DeviceInfo> list_cuda_devices() {
   return listed;
 }
 
+CudaContext current_cuda_context() {
+  cuda::check(cuda::api().init(0), "start");
+  CudaContext current{};
+  cuda::api().current_context(&current.handle);
+  if (current.handle == nullptr) return current;
+  int device = 0;
+  cuda::check(cuda::api().current_device(&device), "tell the current device");
+  while (cuda::device_at(current.ordinal) != device) ++current.ordinal;
+  return current;
+}
+
 std::shared_ptr<Driver> open_cuda_device(int ordinal, DeviceInfo info) {
   return std::make_shared<cuda::CudaDriver>(cuda::device_at(ordinal), std::move(info));
 }

@@ -1,0 +1,3 @@
+#include "cufft/plan.hpp"
+
+undula::Device undula::compat::cufft::current_device() { return Device("cuda:current"); }
