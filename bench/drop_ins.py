@@ -57,9 +57,7 @@ def main(name, library):
         for more in ({}, {"LD_PRELOAD": os.path.abspath(library), "UNDULA_COUNT_CALLS": "1"})
     ]
     for (function, shape), theirs, ours in zip(cases, *times, strict=True):
-        print(
-            f"{function:<6}{shape!s:<20}{1e3 * theirs:8.3f} ms, then {1e3 * ours:8.3f}: {theirs / ours:.2f}"
-        )
+        print(f"{function:<6}{shape!s:<20}{1e3 * theirs:8.3f} ms, {theirs / ours:.2f} times ours")
 
 
 if __name__ == "__main__":

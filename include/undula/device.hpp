@@ -41,6 +41,7 @@ struct DeviceInfo {
   bool groups_may_wait = false;  ///< Whether a group that has started is sure to go on.
   bool starts_kernels_early = false;
   bool shares_host_memory = false;
+  bool reaches_pinned_memory = false;  ///< Whether kernels can use it at its host address.
 };
 
 /// The devices that can be used, best first. The CPU is always among them.

@@ -85,16 +85,19 @@ DirectSum::DirectSum(const runtime::Site& site, std::span<const double> frequenc
   launch.items = checked_multiply(per_link_, std::ssize(links.records));
   launch.effort = effort_of(rows, terms_, points) * static_cast<double>(links.records.size());
   // A kernel of its own is worth compiling only for a large batch.
-  if (launch.effort > 1e7 && !site.is_cpu() && XK("XKNOWN", 1)) {
+  if (launch.effort > 1e7 && !site.is_cpu()) {
     known_ = {rows,
               terms_,
-              points,
-              launch.schedule.block,
-              in_step_,
-              delay_step_,
+              per_link_,
               strides_of<3>(links.records),
               strides_of<2>(links.row_offsets),
               !is_adjoint && is_packed(links, terms_)};
+    constants_ = {{"terms", terms_},       {"points", points},    {"block", launch.schedule.block},
+                  {"per_link", per_link_}, {"in_step", in_step_}, {"delay_step", delay_step_}};
+    // It needs fewer registers, so more threads fit.
+    runtime::TeamShape& shape = launch.schedule.shape;
+    if (sweep_ == Sweep::even && site.precision == Precision::float32)
+      shape.resident_groups = 640 / (shape.size * shape.teams);
   }
   links.row_offsets.resize(round_up(rows, launch.schedule.tile.rows));
   links_ = buffer_of(site.device, links.records);
@@ -139,19 +142,15 @@ DirectSum::Schedule DirectSum::schedule_for(int64_t rows, int64_t terms, int64_t
     schedule.shape = crew_for(is_small ? 8 : 32, 32, device).shape;
     schedule.block = int64_t{4} * schedule.shape.size * per_thread;
   } else {
-    // Small teams stage their terms once for many rounds, while enough are left to fill the device.
-    const Crew crew = crew_for(ceil_div(points, per_thread), XK("XLARGEST", 64), device);
+    // Teams stage their terms once for many rounds, while enough are left to fill the device.
+    const Crew crew = crew_for(ceil_div(points, per_thread), 256, device);
     const int64_t threads =
         links * ceil_div(rows, schedule.tile.rows) * crew.teams * crew.shape.size;
-    const int64_t rounds = std::clamp<int64_t>(
-        threads / (int64_t{2} * device.units * device.threads_per_unit), 1, XK("XDROUNDS", 16));
+    const int64_t rounds =
+        std::clamp<int64_t>(threads / (int64_t{2} * device.units * device.threads_per_unit), 1, 16);
     schedule.shape = crew.shape;
     schedule.block =
         std::min<int64_t>(points, round_up(ceil_div(points, ceil_div(crew.teams, rounds)), 8));
-    if (XK("XSIZE", 0)) schedule.shape.size = XK("XSIZE", 0);
-    schedule.shape.teams *= XK("XTEAMS", 1);
-    schedule.shape.resident_groups = std::min(
-        32, std::max(1, XK("XTHREADS", 512) / (schedule.shape.size * schedule.shape.teams)));
   }
   schedule.tile.chunk = chunk_for(terms, schedule.shape, site_);
   return schedule;
@@ -162,8 +161,9 @@ void DirectSum::compile() {
       launches_.size(),
       [&](size_t i) {
         const Schedule& schedule = launches_[i].schedule;
-        launches_[i].function.emplace(
-            site_, response_kernel(sweep_, schedule.tile, is_ragged_, known_), schedule.shape);
+        launches_[i].function.emplace(site_,
+                                      response_kernel(sweep_, schedule.tile, is_ragged_, known_),
+                                      schedule.shape, constants_);
       },
       site_.is_cpu() ? 1 : available_cores());
 }

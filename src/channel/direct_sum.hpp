@@ -53,6 +53,7 @@ class DirectSum {
   std::array<double, 2> start_{}, spacing_{};
   Buffer frequencies_, links_, row_offsets_;
   std::optional<KnownLinks> known_;
+  runtime::KnownArguments constants_;
   std::int64_t link_count_ = 0, terms_ = 0, points_ = 1, per_link_ = 1, in_step_ = 1,
                delay_step_ = 1;
   std::vector<Launch> launches_;

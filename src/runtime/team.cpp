@@ -72,17 +72,18 @@ codegen::MemoryRef Team::output(const std::string& name) const {
   return builder.memory(name, Space::global, real);
 }
 
-Value Team::count(const std::string& name) const {
-  return builder.argument(name, Type::integer, kCounts);
+Value Team::integer_argument(const std::string& name, codegen::Range range) const {
+  const Value given = builder.argument(name, Type::integer, range);
+  return traits.known.contains(name) ? builder.integer(traits.known.at(name)) : given;
 }
+
+Value Team::count(const std::string& name) const { return integer_argument(name, kCounts); }
 
 Value Team::divisor(const std::string& name) const {
-  return builder.argument(name, Type::integer, {1, kCounts.high});
+  return integer_argument(name, {1, kCounts.high});
 }
 
-Value Team::offset(const std::string& name) const {
-  return builder.argument(name, Type::integer, kOffsets);
-}
+Value Team::offset(const std::string& name) const { return integer_argument(name, kOffsets); }
 
 codegen::Place Team::reserve(int count) {
   // The teams of one warp get other banks.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 
@@ -17,12 +18,17 @@ struct TeamShape {
   auto operator<=>(const TeamShape&) const = default;
 };
 
+// Integer arguments, by name, that a GPU's kernel takes for constants. They are passed all the
+// same.
+using KnownArguments = std::map<std::string, std::int64_t>;
+
 struct TeamTraits {
   Precision precision = Precision::float32;
   bool is_vector = false;
   bool has_float64 = true;
   bool has_rough_sines = false;
   bool prefetches = false;
+  KnownArguments known{};
 };
 
 class Team {
@@ -56,6 +62,8 @@ class Team {
   Value reduce(Value mine, const std::function<Value(Value, Value)>& combine);
 
  private:
+  Value integer_argument(const std::string& name, codegen::Range range) const;
+
   TeamShape shape_;
   Value index_;
   std::int64_t reserved_ = 0;

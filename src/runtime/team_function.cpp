@@ -18,7 +18,8 @@ Site::Site(Device on, Precision precision, int threads, VectorFinder find)
     fail(ErrorKind::device, "{} has no float64", device.info().name);
 }
 
-TeamFunction::TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape shape)
+TeamFunction::TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape shape,
+                           const KnownArguments& known)
     : shape_(shape), threads_(site.threads) {
   if (site.is_cpu()) {
     const VectorKernel found = site.find(kernel.name, site.precision);
@@ -28,9 +29,10 @@ TeamFunction::TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape
     return;
   }
   const DeviceInfo& info = site.device.info();
-  const TeamTraits traits{site.precision, false, info.has_float64,
-                          info.backend == Backend::cuda && site.precision == Precision::float32,
-                          info.has_bulk_copies};
+  const TeamTraits traits{
+      site.precision,       false,
+      info.has_float64,     info.backend == Backend::cuda && site.precision == Precision::float32,
+      info.has_bulk_copies, known};
   shape_.size = std::min(shape_.size, info.threads_per_group);
   shape_.teams = std::min(shape_.teams, info.threads_per_group / shape_.size);
   const auto make = [&] {
@@ -42,7 +44,7 @@ TeamFunction::TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape
     return Driver::Kept{site.device.driver().compile(built), built.shape};
   };
   const Driver::Kept kept =
-      kernel.variant.empty()
+      kernel.variant.empty() || !known.empty()
           ? make()
           : site.device.driver().keep(fmt::format("{} {} {} {} {} {}", kernel.name, kernel.variant,
                                                   real_bytes(site.precision), shape_.size,

@@ -30,7 +30,8 @@ struct Site {
 // A team kernel, ready for one device. A group is cut down to fit the device, by teams first.
 class TeamFunction {
  public:
-  TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape shape = {});
+  TeamFunction(const Site& site, const TeamKernel& kernel, TeamShape shape = {},
+               const KnownArguments& known = {});
 
   int team_size() const { return shape_.size; }
   // `effort` is about how many operations it all is, so that a CPU does not start threads for

@@ -65,7 +65,6 @@ std::vector<Cut> cuts_for(int64_t n, int64_t m, Kept kept) {
   }
   lengths.push_back(
       std::min<int64_t>(fft::kMaxLength, std::bit_ceil(static_cast<uint64_t>(needed))));
-  if (getenv("XLENGTH")) lengths = {atoi(getenv("XLENGTH"))};
   std::ranges::sort(lengths);
   std::vector<Cut> cuts;
   for (const int64_t length : lengths) {
@@ -191,7 +190,7 @@ double Blocking::cost(const DeviceInfo& device) const {
   const auto on_chip = static_cast<double>(device.local_bytes_per_group);
   const double trips = bytes > 0.6 * on_chip
                            ? (halved ? 1.3 : 2.2) + 0.05 * std::log2(bytes / on_chip)
-                           : 1 + 0.3 * bytes / on_chip;
+                           : 1 + 0.8 * bytes / on_chip;
   const double busy = std::max(transforms, bytes > on_chip ? 1.0 : device.units);
   return factor * trips * std::max(points, 64.0) * (2 * busy + kernels);
 }

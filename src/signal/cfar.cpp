@@ -1,6 +1,7 @@
 // The device marks the cells, and the host describes the few that are marked.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -44,17 +45,17 @@ class CfarPlan::State {
         columns_(shape[2]),
         items_(shape[0] * rows_ * ceil_div(columns_, kRun)),
         groups_peaks_(cfar.groups_peaks),
-        mark_(site, mark_kernel(stencil.rank > 0), {128, 1}),
+        mark_(site, mark_kernel(stencil.rank > 0), {128, 1, 8}, known()),
         gather_(site) {
     list_rows(noise, cfar.wraps_rows);
     lines_on_device_ = buffer_of(site.device, lines_);
     weights_on_device_ = real_buffer(site.device, site.precision, weights_);
     word_bytes_ = items_ * kWordsPerRun * real_bytes(site.precision);
     if (stencil.rank == 0 && stencil.width(0) > 1)
-      sums_.emplace(site, column_sums_kernel(), runtime::TeamShape{128, 1});
+      sums_.emplace(site, column_sums_kernel(), runtime::TeamShape{128, 1, 8}, known());
     sum_bytes_ = sums_ ? round_up(extent.bytes(), 256) : 0;
-    workspace_.emplace(site.device, workspace_bytes());
-    if (!site.is_cpu()) words_on_host_ = site.device.driver().allocate_pinned(word_bytes_);
+    workspace_.emplace(site.device, 2 * sum_bytes_ + (site.is_cpu() ? word_bytes_ : 0));
+    if (!site.is_cpu()) words_.emplace(site.device, word_bytes_, true);
   }
 
   int64_t workspace_bytes() const { return 2 * sum_bytes_ + word_bytes_; }
@@ -63,15 +64,13 @@ class CfarPlan::State {
     require(!site.device.driver().is_capturing(stream.native()),
             "detections come to the host, so they cannot be captured in a graph");
     std::vector<Detection> found;
+    std::unique_lock lock(words_mutex_, std::defer_lock);
+    if (words_) lock.lock();
     workspace_->use(stream.native(), [&](DevicePointer memory) {
-      const DevicePointer words = memory + 2 * sum_bytes_;
+      const DevicePointer words = words_ ? words_->pointer() : memory + 2 * sum_bytes_;
       mark(powers, memory, words, stream.native());
-      if (words_on_host_)
-        site.device.driver().download({words_on_host_.get(), static_cast<size_t>(word_bytes_)},
-                                      words, stream.native());
-      const std::byte* const read = words_on_host_
-                                        ? words_on_host_.get()
-                                        : static_cast<std::byte*>(words.memory) + words.offset;
+      if (words_) words_->fetch(word_bytes_, stream);
+      const std::byte* const read = words_ ? words_->host().data() : runtime::host_address(words);
       found = site.precision == Precision::float32 ? marked(reinterpret_cast<const float*>(read))
                                                    : marked(reinterpret_cast<const double*>(read));
     });
@@ -87,6 +86,13 @@ class CfarPlan::State {
   const Stencil stencil;
 
  private:
+  runtime::KnownArguments known() const {
+    return {{"rim_rows", 2 * stencil.training[0]},
+            {"height", stencil.width(0)},
+            {"guard", stencil.guard[1]},
+            {"training", stencil.training[1]}};
+  }
+
   // Makes the tables that math/kernels.hpp tells of. The last of a row's lines is its own.
   void list_rows(const Noise& noise, bool wraps) {
     const Sizes usable = usable_rows(rows_, noise);
@@ -143,9 +149,9 @@ class CfarPlan::State {
   template <class T>
   std::vector<Detection> marked(const T* words) const {
     std::vector<Detection> found;
-    constexpr std::array<T, kWordsPerRun> kNone{};
+    constexpr std::array<char, sizeof(T) * kWordsPerRun> kNone{};
     for (int64_t item = 0; item < items_; ++item, words += kWordsPerRun) {
-      if (std::equal(kNone.begin(), kNone.end(), words)) continue;
+      if (std::memcmp(kNone.data(), words, sizeof kNone) == 0) continue;
       const int64_t runs = ceil_div(columns_, kRun);
       for (int i = 0; i < kRun; ++i) {
         if ((static_cast<unsigned>(words[i % kWordsPerRun]) >> i / kWordsPerRun & 1) != 0)
@@ -213,7 +219,9 @@ class CfarPlan::State {
   std::vector<double> weights_;
   std::optional<Buffer> lines_on_device_, weights_on_device_;
   int64_t word_bytes_ = 0, sum_bytes_ = 0;
-  std::shared_ptr<std::byte> words_on_host_;  // The workspace's lock guards it.
+  // On a CPU these are in the workspace, of which each thread has its own.
+  std::optional<runtime::SharedBuffer> words_;
+  mutable std::mutex words_mutex_;
   mutable std::optional<runtime::Workspace> workspace_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "runtime/shared_buffer.hpp"
 #include "signal/arrays.hpp"
 
 namespace undula::signal {
@@ -19,7 +20,7 @@ class Gatherer {
   runtime::Site site_;
   runtime::TeamFunction function_;
   mutable std::mutex mutex_;
-  mutable Buffer starts_, numbers_;
+  mutable runtime::SharedBuffer starts_, numbers_;
 };
 
 // Where the parabola through the logarithms of three powers peaks, from the middle one. It is 0

@@ -96,7 +96,9 @@ MapMaker::MapMaker(const RangeDoppler& map, const runtime::Site& site, bool keep
   }
   if (map.removes_clutter) find_leaks(doppler);
   if (keeps_cube || map.removes_clutter || summed_ > 1) {
-    combine_.emplace(site, combine_kernel(), runtime::TeamShape{128, 1, 8});
+    combine_.emplace(
+        site, combine_kernel(), runtime::TeamShape{128, 1, 8},
+        runtime::KnownArguments{{"channels", summed_}, {"result", static_cast<int>(result_)}});
     leaks_on_device_ = complex_buffer(site.device, precision_, leaks_);
   }
   plan_transform(map, site, doppler, range);

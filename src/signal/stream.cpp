@@ -7,37 +7,10 @@
 
 #include "core/integers.hpp"
 #include "core/jobs.hpp"
-#include "runtime/cpu/host_driver.hpp"
 #include "runtime/cpu/threads.hpp"
+#include "runtime/shared_buffer.hpp"
 
 namespace undula::signal {
-namespace {
-
-// Memory that the host and the device both have, or a copy on each.
-class Shared {
- public:
-  Shared(const Device& device, int64_t bytes) : buffer_(device, bytes) {
-    if (device.info().backend != Backend::cpu) pinned_ = device.driver().allocate_pinned(bytes);
-  }
-
-  std::span<std::byte> host() const {
-    return {pinned_ ? pinned_.get() : runtime::host_address(buffer_.pointer()),
-            static_cast<size_t>(buffer_.bytes())};
-  }
-  DevicePointer pointer() const { return buffer_.pointer(); }
-  void send(const Stream& stream) const {
-    if (pinned_) buffer_.upload(host(), stream);
-  }
-  void fetch(const Stream& stream) const {
-    if (pinned_) buffer_.download(host(), stream);
-  }
-
- private:
-  Buffer buffer_;
-  std::shared_ptr<std::byte> pinned_;
-};
-
-}  // namespace
 
 Flow::Flow(const Device& device, int64_t frames, int64_t in_bytes, int64_t out_bytes, int threads)
     : device(device), in_bytes(in_bytes), out_bytes(out_bytes) {
@@ -64,8 +37,8 @@ int64_t Flow::run(const Read& read, const Compute& compute) const {
   std::atomic<bool> has_failed = false;
   const auto work = [&] {
     const Stream stream(device);
-    const Shared in(device, checked_multiply(per_chunk, in_bytes));
-    const Shared out(device, checked_multiply(per_chunk, out_bytes));
+    const runtime::SharedBuffer in(device, checked_multiply(per_chunk, in_bytes));
+    const runtime::SharedBuffer out(device, checked_multiply(per_chunk, out_bytes));
     while (true) {
       std::unique_lock reader(reading);
       if (std::exchange(has_ended, true) || has_failed) return;
@@ -75,9 +48,9 @@ int64_t Flow::run(const Read& read, const Compute& compute) const {
       reader.unlock();
       if (count == 0) return;
       std::ranges::fill(in.host().subspan(count * in_bytes), std::byte());
-      in.send(stream);
+      in.send(per_chunk * in_bytes, stream);
       const Deliver deliver = compute(in.pointer(), out.pointer(), stream);
-      out.fetch(stream);
+      out.fetch(count * out_bytes, stream);
       std::unique_lock writer(writing);
       turn.wait(writer, [&] { return delivered == first || has_failed; });
       if (has_failed) return;

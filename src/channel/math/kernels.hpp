@@ -10,10 +10,6 @@ namespace undula::channel {
 
 using runtime::TeamKernel;
 
-inline int XK(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}
 inline constexpr int kVectorChunk = 128;
 
 // response.cpp
@@ -32,7 +28,7 @@ struct LinkRecord {
 
 // What a GPU's kernel may take for granted of a dense batch.
 struct KnownLinks {
-  std::int64_t rows, terms, points, block, in_step, delay_step;
+  std::int64_t rows, terms, per_link;
   std::optional<std::array<std::int64_t, 3>> link_strides;  // Of the input, delays and output.
   std::optional<std::array<std::int64_t, 2>> row_strides;
   bool is_packed;  // Whether the input and the delays have no gaps.

@@ -40,8 +40,8 @@ class ResponseWriter {
     is_ragged_ = is_ragged ? b_.truth(*is_ragged) : given;
     is_dense_ = select(is_ragged_, b_.truth(false), b_.truth(true));
     locate(links, owners);
-    in_step_ = known_or(&KnownLinks::in_step, team.offset("in_step"));
-    delay_step_ = known_or(&KnownLinks::delay_step, team.offset("delay_step"));
+    in_step_ = team.offset("in_step");
+    delay_step_ = team.offset("delay_step");
     start_ = long_argument(team, "start");
     spacing_ = long_argument(team, "spacing");
   }
@@ -59,21 +59,16 @@ class ResponseWriter {
   }
 
  private:
-  Value known_or(int64_t KnownLinks::*size, Value argument) const {
-    return known_ ? b_.integer(*known_.*size) : argument;
-  }
-
   // Inputs come to the cache in bursts, for a steady trickle of reads slows the writes.
-  void prefetch(const KnownLinks& known, Value links, int64_t per_link) const {
+  void prefetch(const KnownLinks& known, Value links) const {
     constexpr int64_t kBurstBytes = 2 << 20, kPieces = 128;
     const int64_t reals = 2 * known.rows * known.terms;
     const int64_t bytes = reals * codegen::size_of(team_.real);
     const int64_t piece = kBurstBytes / kPieces / std::max<int64_t>(bytes, 1);  // In links.
     if (!known.is_packed || piece * known.terms < 8 || !team_.traits.prefetches) return;
     const int64_t burst = piece * kPieces;
-    const Value turn = team_.item % (burst * per_link);
-    const Value first =
-        team_.item / (burst * per_link) * burst + burst / XK("XLEAD", 2) + turn * piece;
+    const Value turn = team_.item % (burst * known.per_link);
+    const Value first = team_.item / (burst * known.per_link) * burst + burst / 2 + turn * piece;
     b_.branch(both(both(turn < kPieces, team_.member < 1), first + piece < links), [&] {
       b_.prefetch({in_, first * reals}, b_.integer(piece * bytes));
       delays_.prefetch(first * known.terms, piece * known.terms);
@@ -82,16 +77,11 @@ class ResponseWriter {
 
   void locate(MemoryRef links, MemoryRef owners) {
     const Value link_count = team_.count("link_count");
-    const Value dense_terms = known_or(&KnownLinks::terms, team_.count("terms"));
-    const Value dense_points = known_or(&KnownLinks::points, team_.divisor("points"));
-    const Value block = known_or(&KnownLinks::block, team_.divisor("block"));
-    Value per_link = team_.divisor("per_link");
-    if (known_) {
-      const int64_t items =
-          ceil_div(known_->rows, tile_.rows) * ceil_div(known_->points, known_->block);
-      per_link = b_.integer(items);
-      if (XK("XFETCH", 1)) prefetch(*known_, link_count, items);
-    }
+    const Value dense_terms = team_.count("terms");
+    const Value dense_points = team_.divisor("points");
+    const Value block = team_.divisor("block");
+    const Value per_link = team_.divisor("per_link");
+    if (known_) prefetch(*known_, link_count);
     const Value owner = extract(load({owners, team_.item, is_ragged_}), b_.integer(0), 30);
     const Value link = select(is_ragged_, owner, team_.item / per_link);
     const Value record = link * select(is_ragged_, b_.integer(8), b_.integer(4));
@@ -100,7 +90,7 @@ class ResponseWriter {
     };
     auto starts = two(0, kOffsets);
     auto out_and_rows = two(2, kOffsets);
-    out_and_rows[1] = known_or(&KnownLinks::rows, out_and_rows[1]);
+    if (known_) out_and_rows[1] = b_.integer(known_->rows);
     if (known_ && known_->link_strides) {
       const auto& strides = *known_->link_strides;
       const auto start = [&](int which) { return within(link * strides[which], kOffsets); };

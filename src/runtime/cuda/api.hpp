@@ -26,6 +26,7 @@ enum class Attribute : int {
   shared_bytes_per_multiprocessor = 81,
   registers_per_multiprocessor = 82,
   shared_bytes_per_block_opt_in = 97,
+  unified_addressing = 41,
   cluster_launch = 120,
 };
 

@@ -350,6 +350,7 @@ DeviceInfo describe(int ordinal) {
       .groups_may_wait = major >= 7,
       // Graphs can hold such launches from CUDA 12.3 on.
       .starts_kernels_early = major >= 9 && driver_version() >= 12030,
+      .reaches_pinned_memory = attribute(device, Attribute::unified_addressing) != 0,
   };
 }
 

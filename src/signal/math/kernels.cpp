@@ -150,10 +150,8 @@ class Marker {
       const Value i = round * team_.size + team_.member;
       const Value first = run_.first + round * team_.size;
       const auto put = [&](Value mark) { store({room.memory, room.index + i, i < kRun}, mark); };
-      // A vector reads whole runs of cells, unless it is near an end of the row.
-      const Value is_inside = team_.traits.is_vector
-                                  ? both(reach < first, first + team_.size + reach < run_.columns)
-                                  : b_.truth(false);
+      // A team reads whole runs of cells, unless it is near an end of the row.
+      const Value is_inside = both(reach < first, first + team_.size + reach < run_.columns);
       b_.branch(is_inside, [&] { put(mark(first + team_.member, true)); });
       b_.branch(negated(is_inside), [&] {
         put(team_.number(0));
@@ -204,7 +202,9 @@ class Marker {
             [&](Value g) { take(guard_start + g, rims_, around_.rim); });
     const Variable mark(
         one_if(is_ordered_ ? convert(rank_ - 1, team_.real) < sum.get() : sum.get() < limit));
-    b_.branch(equal(groups_, 1), [&] { mark.set(mark.get() * is_peak(column, power, is_inside)); });
+    const Value may_be_one = team_.traits.is_vector ? Value() : team_.number(0) < mark.get();
+    b_.branch(both(equal(groups_, 1), may_be_one),
+              [&] { mark.set(mark.get() * is_peak(column, power, is_inside)); });
     return mark.get();
   }
 
