@@ -27,7 +27,8 @@ class Request(NamedTuple):
 
 def subcarrier_frequencies(num_subcarriers: int, subcarrier_spacing: float) -> NDArray[np.float64]:
     """Baseband frequencies, with 0 at index `num_subcarriers // 2`."""
-    return (np.arange(num_subcarriers) - num_subcarriers // 2) * float(subcarrier_spacing)
+    first = -(num_subcarriers // 2)
+    return np.arange(first, first + num_subcarriers, dtype=np.float64) * float(subcarrier_spacing)
 
 
 def _broadcast_strides(family: NumPy, x: Array, rank: int) -> list[int]:

@@ -1,0 +1,6 @@
+# Another project, which knows only the installed library.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+find_package(undula 0.1 REQUIRED)
+add_executable(spectrum ../../examples/spectrum.cpp)
+target_link_libraries(spectrum PRIVATE undula::undula)
