@@ -3,6 +3,7 @@ project(undula VERSION 0.1.0 DESCRIPTION "Wave computation on GPUs and CPUs" LAN
 
 option(UNDULA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(UNDULA_BUILD_FORMATS "Build the file formats, which the command and Python need" ON)
+option(UNDULA_BUILD_MPI "Build the MPI component, if MPI is installed" ON)
 option(UNDULA_BUILD_PYTHON "Build the Python module, as pip does" OFF)
 option(UNDULA_BUILD_PEERS "Build the benchmarks against whichever peers are installed" OFF)
 

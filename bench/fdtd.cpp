@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "distributed/launch.hpp"
 #include "fdtd_scenes.hpp"
 #include "io/cases.hpp"
 #include "runtime/cpu/threads.hpp"
@@ -79,7 +80,8 @@ struct Discard final : Sink {
   void put(Dataset /*dataset*/) override {}
 };
 
-void run_cases(const Device& device, std::vector<std::string> cases) {
+void run_cases(const std::shared_ptr<Ranks>& ranks, const Device& device,
+               std::vector<std::string> cases) {
   const std::map<std::string, fdtd::Scene (*)(const Size&, std::int64_t)> scenes{
       {"walls", walled_scene},
       {"walls-1", walled_scene},
@@ -93,6 +95,8 @@ void run_cases(const Device& device, std::vector<std::string> cases) {
     if (device.info().is_gpu) cases.insert(cases.end(), {"working", "301x417x233"});
   }
   require(cases.size() % 2 == 0, "each scene needs a size");
+  if (ranks->rank > 0)
+    require(std::freopen("/dev/null", "w", stdout) != nullptr, "cannot be quiet");
   const double roof = roofline(device);
   const double serial = serial_rate();
   fmt::print("{}: the roofline is {:.1f} Gcell-steps/s, and the serial loop makes {:.3f}\n",
@@ -106,7 +110,7 @@ void run_cases(const Device& device, std::vector<std::string> cases) {
             "the scenes are walls, walls-1 (one step a pass), working, graded and antenna, in "
             "three dimensions");
     const fdtd::Scene scene = scenes.at(cases[i])({shape[0], shape[1], shape[2]}, kSteps);
-    const fdtd::Options options{.steps_per_pass = cases[i] == "walls-1" ? 1 : 0};
+    const fdtd::Options options{.steps_per_pass = cases[i] == "walls-1" ? 1 : 0, .ranks = ranks};
     Discard sink;
     // A short run first compiles the kernels that are compiled on first use.
     fdtd::Scene short_run = scene;
@@ -129,7 +133,9 @@ void run_cases(const Device& device, std::vector<std::string> cases) {
 
 int main(int count, char** arguments) {
   try {
-    undula::bench::run_cases(undula::Device(count > 1 ? arguments[1] : "auto"),
+    const auto ranks = undula::distributed::is_launched() ? undula::distributed::open_mpi()
+                                                          : undula::Ranks::alone();
+    undula::bench::run_cases(ranks, ranks->own_device(count > 1 ? arguments[1] : "auto"),
                              {arguments + std::min(count, 2), arguments + count});
     return 0;
   } catch (const std::exception& error) {

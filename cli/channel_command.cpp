@@ -12,15 +12,17 @@ void run_channel(const Settings& settings) {
   require(!std::filesystem::equivalent(settings.input, settings.output, ignored),
           "the output would replace the scenario, {}", settings.input);
   const channel::Scenario scenario = io::read_scenario(settings.input);
-  io::NetworkFiles files(settings.output);
-  const Device device(settings.device);
+  std::optional<io::NetworkFiles> files;
+  if (settings.ranks->rank == 0) files.emplace(settings.output);
+  const Device device = settings.ranks->own_device(settings.device);
   ProgressLine line(settings.quiet);
-  const Results results =
-      channel::simulate(scenario, device, settings.options.threads, [&](std::int64_t slot) {
-        line.show(fmt::format("slot {} of {}", slot + 1, scenario.slots));
-      });
+  const Results results = channel::simulate(
+      scenario, device, settings.options.threads,
+      [&](std::int64_t slot) { line.show(fmt::format("slot {} of {}", slot + 1, scenario.slots)); },
+      settings.ranks);
   line.clear();
-  const auto written = files.write(results);
+  if (!files) return;
+  const auto written = files->write(results);
   if (settings.quiet) return;
   const auto& links = results["links/coupling_loss"].shape;
   fmt::print("{} users, {} sectors and {} slots on {}\n{:<15}{:>8}{:>8}{:>8}\n", links[0], links[1],

@@ -2,7 +2,10 @@
 #include <csignal>
 #include <cstdio>
 #include <map>
+#include <thread>
 
+#include "core/error.hpp"
+#include "distributed/launch.hpp"
 #include "settings.hpp"
 
 namespace undula::cli {
@@ -172,8 +175,13 @@ constexpr std::array kCommands{
     Command{"tune", "Fit the cost model to a device, and compile ahead", add_tune},
     Command{"bench", "Time transforms beside a copy of the same data", add_bench}};
 
-int report(const char* message, int status) {
-  std::fprintf(stderr, "error: %s\n", message);
+// Of several ranks, the first speaks for all and ends them.
+int report(const Error& error, Ranks& ranks) {
+  const int status = error.kind() == ErrorKind::invalid_input ? kBadInput : kFailure;
+  ranks.announce(error);
+  if (ranks.rank > 0) std::this_thread::sleep_for(std::chrono::seconds(60));
+  std::fprintf(stderr, "error: %s\n", error.what());
+  if (ranks.size > 1) ranks.abort(status);
   return status;
 }
 
@@ -183,8 +191,9 @@ int run_program(int count, char** arguments, void (*run)(const Settings&),
                 const std::string& only_command) {
   // A write past the limit on file sizes should fail like any other, and be cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
+  Settings settings;
   try {
-    Settings settings;
+    if (distributed::is_launched()) settings.ranks = distributed::open_mpi();
     CLI::App app("Undula: wave computation on GPUs and CPUs");
     app.set_version_flag("--version", UNDULA_VERSION);
     app.require_subcommand(0, 1);
@@ -204,20 +213,26 @@ int run_program(int count, char** arguments, void (*run)(const Settings&),
     }
     settings.command =
         only_command.empty() ? app.get_subcommands().front()->get_name() : only_command;
-    run(settings);
-    return std::fflush(stdout) == 0 ? 0 : report("cannot write to standard output", kFailure);
+    const bool is_shared = settings.command == "fdtd" || settings.command == "channel";
+    require(is_shared || settings.ranks->size == 1, "only fdtd and channel run on several ranks");
+    settings.quiet = settings.quiet || settings.ranks->rank > 0;
+    settings.ranks->together([&] { run(settings); });
+    if (std::fflush(stdout) != 0) fail(ErrorKind::io, "cannot write to standard output");
+    return 0;
   } catch (const Interrupted& interrupted) {
+    if (settings.ranks->rank > 0) std::this_thread::sleep_for(std::chrono::seconds(60));
     std::fprintf(stderr, "%s\n", interrupted.message.c_str());
+    std::signal(interrupted.signal, SIG_DFL);
     std::raise(interrupted.signal);
     return kFailure;
   } catch (const CLI::Error& error) {
-    return report(error.what(), kBadInput);
+    return report({ErrorKind::invalid_input, error.what()}, *settings.ranks);
   } catch (const Error& error) {
-    return report(error.what(), error.kind() == ErrorKind::invalid_input ? kBadInput : kFailure);
+    return report(error, *settings.ranks);
   } catch (const std::bad_alloc&) {
-    return report("out of memory on the host", kFailure);
+    return report({ErrorKind::out_of_memory, "out of memory on the host"}, *settings.ranks);
   } catch (const std::exception& error) {
-    return report(error.what(), kFailure);
+    return report({ErrorKind::internal, error.what()}, *settings.ranks);
   }
 }
 

@@ -74,16 +74,22 @@ void simulate(const Settings& settings, const fdtd::Scene& scene, Sink& sink,
               const std::function<std::vector<fs::path>()>& commit) {
   fdtd::Options options{.threads = settings.options.threads,
                         .steps_per_pass = settings.steps_per_pass,
-                        .measure = settings.options.effort != fft::Effort::estimate};
+                        .measure = settings.options.effort != fft::Effort::estimate,
+                        .ranks = settings.ranks};
+  const bool is_first = settings.ranks->rank == 0;
   if (!settings.memory.empty())
     options.memory_bytes =
         static_cast<std::int64_t>(std::clamp(parse_quantity(settings.memory, "B"), 1.0, 1e18));
-  if (settings.dry_run) return print_outline(fdtd::outline(scene, sink, options));
+  if (settings.dry_run) {
+    const fdtd::Outline outline = fdtd::outline(scene, sink, options);
+    if (is_first) print_outline(outline);
+    return;
+  }
   options.checkpoint_seconds = settings.checkpoint_seconds;
   if (!settings.no_checkpoint) options.checkpoint = settings.output + ".checkpoint";
-  if (fs::exists(options.checkpoint))
+  if (is_first && fs::exists(options.checkpoint))
     fmt::print(stderr, "going on from {}\n", options.checkpoint.string());
-  const Device device(settings.device);
+  const Device device = settings.ranks->own_device(settings.device);
   ProgressLine line(settings.quiet);
   options.progress = [&](const fdtd::Progress& progress) {
     line.show(describe(progress));
@@ -93,17 +99,21 @@ void simulate(const Settings& settings, const fdtd::Scene& scene, Sink& sink,
   line.clear();
   if (!report.is_complete)
     throw Interrupted{
-        caught_signal,
+        caught_signal != 0 ? caught_signal.load() : SIGTERM,
         settings.no_checkpoint
             ? "stopped"
             : fmt::format("stopped and saved in {}; the same command goes on from there",
                           options.checkpoint.string())};
+  if (!is_first) return;
   const std::vector<fs::path> files = commit();
   fdtd::remove_checkpoint(options.checkpoint);
   print_warnings(report.outline.warnings);
   if (settings.quiet) return;
-  fmt::print("{} cells on {}: {}\n", fmt::join(report.outline.cells, " x "), device.info().id,
-             report.schedule);
+  fmt::print("{} cells on {}{}: {}\n", fmt::join(report.outline.cells, " x "),
+             settings.ranks->size > 1
+                 ? fmt::format("{} ranks, the first with ", settings.ranks->size)
+                 : "",
+             device.info().id, report.schedule);
   fmt::print(
       "built in {}, stepped in {} at {}\n", duration_text(report.building_seconds),
       duration_text(report.stepping_seconds),
@@ -119,18 +129,20 @@ void run_fdtd(const Settings& settings) {
   std::error_code ignored;
   require(!fs::equivalent(settings.input, settings.output, ignored),
           "the output would replace the scene, {}", settings.input);
-  const fs::path output = settings.dry_run ? "" : settings.output;
+  const bool is_first = settings.ranks->rank == 0;
+  const fs::path output = settings.dry_run || !is_first ? "" : settings.output;
+  const std::string pictures = is_first ? settings.pictures : "";
   if (!settings.dry_run) catch_signals();
   if (io::lower_case(fs::path(settings.input).extension().string()) == ".in") {
     const io::gprmax::Model model(settings.input, settings.traces);
-    print_warnings(model.warnings);
-    io::gprmax::Files files(model, output, settings.pictures);
+    if (is_first) print_warnings(model.warnings);
+    io::gprmax::Files files(model, output, pictures);
     return simulate(settings, model.scene, files, [&] { return files.commit(); });
   }
   require(settings.traces == 1,
           "-n is for gprMax models; give a scene's sources `run` numbers instead");
   const fdtd::Scene scene = io::read_scene(settings.input);
-  io::ResultFiles files(output, settings.pictures);
+  io::ResultFiles files(output, pictures);
   simulate(settings, scene, files, [&] { return files.commit(); });
 }
 

@@ -194,10 +194,10 @@ class RadarPicture {
 
 }  // namespace
 
-void run_radar(const Settings& given) {
-  io::RadarSetup setup = setup_for(given);
-  const auto in = io::open_recording(given.input, setup.reading);
-  Settings s = with_checked_outputs(given, in->name, false);
+void run_radar(const Settings& settings) {
+  io::RadarSetup setup = setup_for(settings);
+  const auto in = io::open_recording(settings.input, setup.reading);
+  Settings s = with_checked_outputs(settings, in->name, false);
   if (s.output.empty() && s.plot.empty() && s.detections.empty()) s.detections = "/dev/stdout";
   const Framing framing(*in, setup);
   if (framing.is_flat && in->shape[0] != Recording::kUnknown)

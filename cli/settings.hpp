@@ -2,6 +2,7 @@
 
 #include <string>
 #include <undula/fft.hpp>
+#include <undula/ranks.hpp>
 #include <vector>
 
 namespace undula::cli {
@@ -12,6 +13,7 @@ struct Settings {
   std::string device = "auto";
   fft::Options options;
   std::string input, output;
+  std::shared_ptr<Ranks> ranks = Ranks::alone();
 
   std::string format, decimal, sample_rate;
   std::vector<std::string> columns;

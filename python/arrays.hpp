@@ -71,6 +71,7 @@ void add_enum(nb::module_& module, const char* name, std::initializer_list<const
 
 // Each adds its part to undula._core.
 void add_channel(nb::module_& m);
+void add_distributed(nb::module_& m);
 void add_fdtd(nb::module_& m);
 void add_signal(nb::module_& m);
 

@@ -153,6 +153,7 @@ NB_MODULE(_core, m) {
   add_descriptions(m);
   add_plans(m);
   add_channel(m);
+  add_distributed(m);
   add_fdtd(m);
   add_signal(m);
 }

@@ -79,9 +79,11 @@ add_library(undula_objects OBJECT
   runtime/cuda/driver.cpp
   runtime/disk_cache.cpp
   runtime/driver.cpp
+  runtime/exchange.cpp
   runtime/handles.cpp
   runtime/opencl/driver.cpp
   runtime/portable_function.cpp
+  runtime/ranks.cpp
   runtime/registry.cpp
   runtime/team_function.cpp
   runtime/visit.cpp
@@ -170,6 +172,10 @@ add_library(undula_objects OBJECT
   channel/sinr_plan.cpp
   channel/tap_generator.cpp
   channel/teams.cpp
+  distributed/launch.cpp
+  distributed/plan.cpp
+  distributed/route.cpp
+  distributed/transfer.cpp
   fdtd/archive.cpp
   fdtd/automatic_mesh.cpp
   fdtd/batch.cpp
@@ -190,6 +196,7 @@ add_library(undula_objects OBJECT
   fdtd/gpu/stepper.cpp
   fdtd/gpu/tiling.cpp
   fdtd/grid.cpp
+  fdtd/halos.cpp
   fdtd/lattice.cpp
   fdtd/lines.cpp
   fdtd/materials.cpp
@@ -204,6 +211,7 @@ add_library(undula_objects OBJECT
   fdtd/run.cpp
   fdtd/scattering.cpp
   fdtd/simulation.cpp
+  fdtd/slab.cpp
   fdtd/slices.cpp
   fdtd/solids.cpp
   fdtd/stepper.cpp
@@ -275,3 +283,16 @@ target_link_libraries(undula PRIVATE undula_objects undula_symbolic undula_kerne
 target_include_directories(undula PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(undula PUBLIC cxx_std_20)
 undula_shared_library(undula)
+
+set_source_files_properties(distributed/launch.cpp PROPERTIES COMPILE_DEFINITIONS
+  "UNDULA_MPI_SONAME=\"libundula_mpi.so.${UNDULA_SOVERSION}\";UNDULA_LIBRARY_FOLDER=\"${CMAKE_INSTALL_LIBDIR}\"")
+if(UNDULA_BUILD_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(MPI_FOUND)
+  add_library(undula_mpi SHARED distributed/mpi_ranks.cpp)
+  target_include_directories(undula_mpi PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(undula_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(undula_mpi PRIVATE MPI::MPI_C)
+  undula_shared_library(undula_mpi)
+endif()

@@ -10,6 +10,7 @@ add_executable(undula_tests
   ../compat/c_api.cpp
   channel_test.cpp
   codegen_test.cpp
+  distributed_test.cpp
   execution_test.cpp
   fdtd_circuits_test.cpp
   fdtd_physics_test.cpp
@@ -19,13 +20,15 @@ add_executable(undula_tests
   plan_test.cpp
   schedules_test.cpp
   signal_test.cpp
+  support/busy_scenes.cpp
   support/emulator.cpp
   support/exact.cpp
   support/fixtures.cpp
   support/interpreter.cpp
   support/plans.cpp
   support/reference.cpp
-  support/scenes.cpp)
+  support/scenes.cpp
+  support/threads_as_ranks.cpp)
 target_include_directories(undula_tests PRIVATE .)
 target_compile_definitions(undula_tests PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)

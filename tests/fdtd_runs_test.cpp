@@ -209,12 +209,13 @@ TEST(FdtdScenes, ThatCannotBeRightAreRefusedWithTheirCause) {
 
 TEST(FdtdRuns, StopWhenTheFieldsDiverge) {
   Scene scene = small_scene();
-  Model model(scene, 1, 1 << 30, "cpu");
+  const Options options{.threads = 1, .memory_bytes = 1 << 30, .ranks = Ranks::alone()};
+  Model model(scene, options, Device("cpu").info());
   model.step *= 1.05;
   const Requests requests(model);
   const Batch batch(model, 0, 1);
   const Kernels kernels(Device("cpu"), scene.precision, 1);
-  Simulation simulation(batch, requests, kernels, Options{.memory_bytes = 1 << 30}, make_stepper);
+  Simulation simulation(batch, requests, kernels, options, make_stepper);
   Results ignored;
   EXPECT_THAT([&] { simulation.advance(240, ignored); },
               fails_with(ErrorKind::invalid_input, "the fields diverged by step 240"));

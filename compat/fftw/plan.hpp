@@ -32,7 +32,7 @@ class Plan {
   Way way_for(bool is_in_place, unsigned flags) const;
 
   static constexpr std::uint64_t kMark = 0xffff'616c'7564'6e75;  // No address.
-  std::uint64_t mark_ = kMark;
+  [[maybe_unused]] std::uint64_t mark_ = kMark;
   Problem problem_;
   int threads_;
   bool is_in_place_;

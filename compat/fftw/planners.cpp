@@ -76,6 +76,7 @@ Plan* guru(const Job& job, int rank, const Dimension<Integer>* axes, int loops,
 Plan* fortran_guru(const Job& job, std::array<Ints, 4> axes, std::array<Ints, 4> batch) {
   const auto gathered = [](const std::array<Ints, 4>& given) {
     std::vector<Dimension<int>> list;
+    list.reserve(std::max(0, *given[0]));
     for (int i = 0; i < *given[0]; ++i) list.push_back({given[1][i], given[2][i], given[3][i]});
     return list;
   };

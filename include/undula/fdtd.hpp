@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <functional>
-#include <undula/device.hpp>
+#include <undula/ranks.hpp>
 #include <undula/results.hpp>
 #include <undula/scene.hpp>
 
@@ -41,6 +41,9 @@ struct Options {
   /// A run goes on from this file if it exists, and saves itself there at intervals.
   std::filesystem::path checkpoint{};
   double checkpoint_seconds = 600;
+  /// If given, each of these builds and steps a part of the mesh. All must see the checkpoint's
+  /// folder, and only the first one's sink gets results.
+  std::shared_ptr<Ranks> ranks{};
 };
 
 struct Report {

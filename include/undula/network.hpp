@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <undula/fading.hpp>
+#include <undula/ranks.hpp>
 #include <undula/results.hpp>
 
 /// The downlink of a cellular network. docs/networks.md explains each setting.
@@ -67,16 +68,23 @@ struct Scenario {
   double beta = 1;
 };
 
+/// One of so many nearly equal runs of the users.
+struct Share {
+  int part = 0, parts = 1;
+};
+
 /// Precoders whose squares add up to 1 send a sector's whole power. Use a network from one thread
-/// at a time.
+/// at a time. Given a share, it has only those users, though `drop` tells of all.
 class UNDULA_API Network {
  public:
-  explicit Network(const Scenario& scenario, const Device& device = Device(), int threads = 0);
+  explicit Network(const Scenario& scenario, const Device& device = Device(), int threads = 0,
+                   const Share& share = {});
   ~Network();
   Network(Network&&) noexcept;
   Network& operator=(Network&&) noexcept;
 
   const Reception& reception() const;
+  std::int64_t first_user() const;
   /// Places, path losses and the other things that do not change from slot to slot.
   const Results& drop() const;
 
@@ -101,8 +109,9 @@ class UNDULA_API Network {
 
 /// Runs the scenario's slots. Each user is given the wideband precoder that suits it best, while
 /// every other sector serves its own users in turn. `progress` is told each slot's number.
+/// With `ranks`, each has a share of the users, and only the first gets their SINR.
 UNDULA_API Results simulate(const Scenario& scenario, const Device& device = Device(),
-                            int threads = 0,
-                            const std::function<void(std::int64_t)>& progress = {});
+                            int threads = 0, const std::function<void(std::int64_t)>& progress = {},
+                            std::shared_ptr<Ranks> ranks = {});
 
 }  // namespace undula::channel

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <undula/device.hpp>
+#include <undula/distributed.hpp>
 #include <undula/error.hpp>
 #include <undula/fdtd.hpp>
 #include <undula/fft.hpp>

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from . import channel, fdtd, fft, scipy_backend, signal
+from . import channel, distributed, fdtd, fft, scipy_backend, signal
 from ._core import DeviceInfo, __version__, devices
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "__version__",
     "channel",
     "devices",
+    "distributed",
     "fdtd",
     "fft",
     "library",

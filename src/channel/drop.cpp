@@ -108,6 +108,7 @@ Drop::Drop(const Scenario& scenario, int threads)
       [&](size_t number) {
         const auto site = static_cast<int64_t>(number);
         std::vector<Field> fields;
+        fields.reserve(3 * kParameters);
         for (int i = 0; i < 3 * kParameters; ++i)
           fields.emplace_back(Draws(seed_, Purpose::field, site * 3 * kParameters + i));
         for (int64_t user = 0; user < std::ssize(users); ++user) {

@@ -47,7 +47,7 @@ class Drop {
  private:
   struct Field;
   User place_user(std::int64_t number, const Layout& layout) const;
-  SiteLink link(std::int64_t user, std::int64_t site, std::span<const Field> fields) const;
+  SiteLink link(std::int64_t number, std::int64_t site, std::span<const Field> fields) const;
 
   std::uint64_t seed_;
   AntennaArray sector_, user_;

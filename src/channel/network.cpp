@@ -10,19 +10,15 @@ namespace undula::channel {
 
 class Network::State {
  public:
-  State(const Scenario& scenario, const Device& device, int threads)
+  State(const Scenario& scenario, const Device& device, int threads, const Share& share)
       : site(device, scenario.precision, threads, channel_response::vector_kernel),
-        links(scenario, device, threads),
+        links(scenario, device, threads, share),
         plan(links.reception, device, {.threads = threads, .checks_delays = false}),
         delays(delay_buffer(device, links.delays)),
         effective(device, links.reception.shape[0] * real_bytes(site.precision)),
         slot_duration_(scenario.slot_duration),
         slot_bytes_(checked_product(links.reception.shape) * complex_bytes(site.precision)),
-        gains_(scenario.taps
-                   ? real_buffer(device, site.precision,
-                                 {reinterpret_cast<const double*>(scenario.taps->gains.data()),
-                                  2 * scenario.taps->gains.size()})
-                   : Buffer(device, slot_bytes_)),
+        gains_(scenario.taps ? own_gains(*scenario.taps) : Buffer(device, slot_bytes_)),
         stored_slots_(scenario.taps ? scenario.taps->shape[0] : 1) {}
 
   DevicePointer gains() {
@@ -87,6 +83,18 @@ class Network::State {
   int64_t slot = 0;
 
  private:
+  Buffer own_gains(const Taps& taps) const {
+    const int64_t each = 2 * checked_product(std::span(taps.shape).subspan(2));
+    const auto* const all = reinterpret_cast<const double*>(taps.gains.data());
+    Buffer gains(site.device, taps.shape[0] * slot_bytes_);
+    for (int64_t i = 0; i < taps.shape[0]; ++i) {
+      upload_reals(site.device, gains.pointer() + i * slot_bytes_, site.precision,
+                   {all + (i * taps.shape[1] + links.first_user) * each,
+                    static_cast<size_t>(links.reception.shape[0] * each)});
+    }
+    return gains;
+  }
+
   double slot_duration_;
   int64_t slot_bytes_;
   Buffer gains_;
@@ -94,13 +102,14 @@ class Network::State {
   std::optional<Sounding> sounding_;
 };
 
-Network::Network(const Scenario& scenario, const Device& device, int threads)
-    : state_(std::make_unique<State>(scenario, device, threads)) {}
+Network::Network(const Scenario& scenario, const Device& device, int threads, const Share& share)
+    : state_(std::make_unique<State>(scenario, device, threads, share)) {}
 Network::~Network() = default;
 Network::Network(Network&&) noexcept = default;
 Network& Network::operator=(Network&&) noexcept = default;
 
 const Reception& Network::reception() const { return state_->links.reception; }
+int64_t Network::first_user() const { return state_->links.first_user; }
 const Results& Network::drop() const { return state_->links.drop; }
 int64_t Network::slot() const { return state_->slot; }
 

@@ -25,9 +25,10 @@ double relative_noise(const Scenario& scenario) {
   return from_decibels(decibels) * scenario.spacing * static_cast<double>(scenario.subcarriers);
 }
 
-std::unique_ptr<Generator> generator_for(const Scenario& scenario, const Drop& drop,
-                                         const Device& device, int threads) {
-  const Draw draw{std::ssize(drop.coupling_loss), scenario.seed, 0, scenario.precision};
+std::unique_ptr<Generator> generator_for(const Scenario& scenario, const Drop& drop, int64_t first,
+                                         int64_t users, const Device& device, int threads) {
+  const Draw draw{users * drop.sectors(), scenario.seed, first * drop.sectors(),
+                  scenario.precision};
   const double wavelength = kLightSpeed / scenario.carrier;
   const double doppler = scenario.layout.speed / wavelength;
   const bool is_drawn = scenario.fading == "38.901";
@@ -38,32 +39,34 @@ std::unique_ptr<Generator> generator_for(const Scenario& scenario, const Drop& d
     correlate(line, scenario.correlation);
     std::vector<double> amplitudes;
     amplitudes.reserve(draw.links);
-    for (const double loss : drop.coupling_loss) amplitudes.push_back(from_decibels(-loss / 2));
+    for (const double loss : std::span(drop.coupling_loss).subspan(draw.first_link, draw.links))
+      amplitudes.push_back(from_decibels(-loss / 2));
     return tap_generator(line, draw, amplitudes, device, threads);
   }
   require(scenario.correlation == "low",
           "the correlation is for tapped delay lines; that of {} follows from its rays",
           scenario.fading);
-  RayScene scene{std::vector<Profile>(drop.links.size()), std::vector<RayLink>(draw.links),
+  RayScene scene{std::vector<Profile>(users * drop.sites.size()), std::vector<RayLink>(draw.links),
                  scenario.user, scenario.sector};
   run_jobs(
-      drop.users.size(),
+      users,
       [&](size_t number) {
-        const auto user = static_cast<int64_t>(number);
+        const int64_t user = first + static_cast<int64_t>(number);
         const double heading = drop.users[user].heading;
         const EndRecord terminal = end_of(
             drop.user_array(user), {doppler * std::cos(heading), doppler * std::sin(heading), 0});
         for (int64_t sector = 0; sector < drop.sectors(); ++sector) {
           const int64_t shared = drop.site_link(user, sector);
+          const int64_t own = shared - drop.site_link(first, 0);
           const Drop::SiteLink& link = drop.links[shared];
           if (sector % kSectorsPerSite == 0) {
-            scene.profiles[shared] =
+            scene.profiles[own] =
                 is_drawn ? draw_clusters(drop.propagation, link,
                                          Draws(scenario.seed, Purpose::clusters, shared))
                          : aimed(given, link.direct);
           }
-          scene.links[user * drop.sectors() + sector] = {
-              shared,
+          scene.links[number * drop.sectors() + sector] = {
+              own,
               shared,
               terminal,
               end_of(drop.sector_array(sector)),
@@ -135,7 +138,8 @@ std::vector<double> losses_of(const Taps& taps) {
 
 }  // namespace
 
-NetworkLinks::NetworkLinks(const Scenario& scenario, const Device& device, int threads) {
+NetworkLinks::NetworkLinks(const Scenario& scenario, const Device& device, int threads,
+                           const Share& share) {
   require(0 < scenario.subcarriers && scenario.subcarriers < 1 << 24,
           "there must be from 1 to 2^24 - 1 subcarriers, not {}", scenario.subcarriers);
   require(0 < scenario.spacing && scenario.spacing < 1e12, "subcarriers cannot be {} Hz apart",
@@ -148,17 +152,31 @@ NetworkLinks::NetworkLinks(const Scenario& scenario, const Device& device, int t
   for (int64_t k = -scenario.subcarriers / 2;
        std::ssize(reception.frequencies) < scenario.subcarriers; ++k)
     reception.frequencies.push_back(static_cast<double>(k) * scenario.spacing);
+  int64_t own_users = 0;
+  const auto take_share = [&](int64_t all) {
+    require(0 <= share.part && share.part < share.parts && share.parts <= all,
+            "{} users have no share {} of {}", all, share.part, share.parts);
+    first_user = all * share.part / share.parts;
+    own_users = all * (share.part + 1) / share.parts - first_user;
+  };
   std::vector<double> losses;
   if (scenario.taps) {
     losses = losses_of(*scenario.taps);
     std::copy_n(scenario.taps->shape.begin() + 1, 5, reception.shape.begin());
     reception.serving = scenario.taps->serving;
-    delays = scenario.taps->delays;
+    take_share(reception.shape[0]);
+    const std::span all(scenario.taps->delays);
+    const int64_t each = reception.shape[1] * reception.shape[4];
+    const std::span own = std::ssize(all) == reception.shape[4]
+                              ? all
+                              : all.subspan(first_user * each, own_users * each);
+    delays.assign(own.begin(), own.end());
   } else {
     require(scenario.user.size() <= kMostReceivers, "a user has {} antennas, and the limit is {}",
             scenario.user.size(), kMostReceivers);
     Drop made(scenario, threads);
-    generator = generator_for(scenario, made, device, threads);
+    take_share(std::ssize(made.users));
+    generator = generator_for(scenario, made, first_user, own_users, device, threads);
     reception.shape = {std::ssize(made.users), made.sectors(), generator->shape[1],
                        generator->shape[2], generator->shape[3]};
     delays = std::move(generator->delays);
@@ -194,6 +212,9 @@ NetworkLinks::NetworkLinks(const Scenario& scenario, const Device& device, int t
   drop.put({"users/geometry", "dB", {users}, {}, false, std::move(geometry)});
   drop.put({"links/coupling_loss", "dB", {users, sectors}, {}, false, std::move(losses)});
   drop.put({"frequency", "Hz", {scenario.subcarriers}, {}, false, reception.frequencies});
+  reception.shape[0] = own_users;
+  reception.serving = {reception.serving.begin() + first_user,
+                       reception.serving.begin() + first_user + own_users};
 }
 
 }  // namespace undula::channel

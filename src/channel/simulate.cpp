@@ -41,14 +41,26 @@ Matrix eigenbeams(const Dataset& sounded, int64_t layers, int threads) {
   return beams;
 }
 
-}  // namespace
+// On the first rank, [row][user][...] with all users. Each rank has its own, as plain ratios.
+Dataset in_decibels(Ranks& ranks, Dataset own, size_t rows, Precision precision) {
+  const auto parts = ranks.gathered(own.real());
+  std::vector<double> all;
+  for (size_t row = 0; row < rows; ++row) {
+    for (const auto& part : parts)
+      std::ranges::transform(std::span(part).subspan(part.size() / rows * row, part.size() / rows),
+                             std::back_inserter(all), to_decibels);
+  }
+  own.numbers = std::vector<float>(all.begin(), all.end());
+  if (precision == Precision::float64) own.numbers = std::move(all);
+  return own;
+}
 
-Results simulate(const Scenario& scenario, const Device& device, int threads,
-                 const std::function<void(int64_t)>& progress) {
+Results simulate_share(const Scenario& scenario, const Device& device, int threads,
+                       const std::function<void(int64_t)>& progress, Ranks& ranks) {
   constexpr int64_t kSoundings = 24;
   require(0 < scenario.slots && scenario.slots <= 10'000'000,
           "there must be from 1 to 10,000,000 slots, not {}", scenario.slots);
-  Network network(scenario, device, threads);
+  Network network(scenario, device, threads, {ranks.rank, ranks.size});
   const Reception& reception = network.reception();
   const auto [users, sectors, receivers, transmitters, paths] = reception.shape;
   require(0 < scenario.layers && scenario.layers <= std::min(receivers, transmitters),
@@ -59,39 +71,65 @@ Results simulate(const Scenario& scenario, const Device& device, int threads,
   for (int64_t k = stride / 2; k < scenario.subcarriers; k += stride)
     sounded.push_back(reception.frequencies[k]);
   std::vector<std::vector<int64_t>> served(sectors);
-  for (int64_t user = 0; user < users; ++user) served[reception.serving[user]].push_back(user);
+  const std::vector<double> serving = network.drop()["users/serving"].real();
+  const int64_t all = std::ssize(serving);
+  for (int64_t user = 0; user < all; ++user) served[std::lround(serving[user])].push_back(user);
 
   const int64_t size = transmitters * scenario.layers;
   Schedule schedule{
       .layers = scenario.layers, .precoders = Matrix(sectors * size), .beta = {scenario.beta}};
   std::vector<double> times;
-  std::vector<float> decibels;
-  decibels.reserve(scenario.slots * users);
+  std::vector<double> effective;
   for (int64_t slot = 0; slot < scenario.slots; ++slot) {
     if (progress) progress(slot);
-    schedule.own_precoders = eigenbeams(network.serving_response(sounded), scenario.layers,
-                                        threads > 0 ? threads : runtime::default_threads());
+    schedule.own_precoders =
+        eigenbeams(network.serving_response(sounded), scenario.layers, threads);
+    std::ranges::fill(schedule.precoders, 0);
     for (int64_t sector = 0; sector < sectors; ++sector) {
       if (served[sector].empty()) continue;
-      std::copy_n(&schedule.own_precoders[served[sector][slot % std::ssize(served[sector])] * size],
-                  size, &schedule.precoders[sector * size]);
+      const int64_t user = served[sector][slot % std::ssize(served[sector])] - network.first_user();
+      if (0 <= user && user < users)
+        std::copy_n(&schedule.own_precoders[user * size], size, &schedule.precoders[sector * size]);
     }
-    for (const double sinr : network.step(schedule))
-      decibels.push_back(static_cast<float>(to_decibels(sinr)));
+    ranks.reduce(
+        {reinterpret_cast<double*>(schedule.precoders.data()), 2 * schedule.precoders.size()},
+        Ranks::Reduction::sum);
+    std::ranges::copy(network.step(schedule), std::back_inserter(effective));
     times.push_back(static_cast<double>(slot) * scenario.slot_duration);
   }
   Results results = network.drop();
   results.put({"time", "s", {scenario.slots}, {}, false, std::move(times)});
-  results.put(
-      {"effective_sinr", "dB", {scenario.slots, users}, {"time", ""}, false, std::move(decibels)});
-  Dataset last = network.sinr();
-  std::visit(
-      [](auto& numbers) {
-        for (auto& number : numbers) number = 10 * std::log10(number);
-      },
-      last.numbers);
-  results.put(
-      {"last_sinr", "dB", last.shape, {"", "", "frequency"}, false, std::move(last.numbers)});
+  std::array datasets{in_decibels(ranks,
+                                  {"effective_sinr",
+                                   "dB",
+                                   {scenario.slots, all},
+                                   {"time", ""},
+                                   false,
+                                   std::move(effective)},
+                                  scenario.slots, Precision::float32),
+                      in_decibels(ranks,
+                                  {"last_sinr",
+                                   "dB",
+                                   {all, scenario.layers, scenario.subcarriers},
+                                   {"", "", "frequency"},
+                                   false,
+                                   network.sinr().numbers},
+                                  1, scenario.precision)};
+  for (Dataset& dataset : datasets) {
+    if (ranks.rank == 0) results.put(std::move(dataset));
+  }
+  return results;
+}
+
+}  // namespace
+
+Results simulate(const Scenario& scenario, const Device& device, int threads,
+                 const std::function<void(int64_t)>& progress, std::shared_ptr<Ranks> ranks) {
+  if (!ranks) ranks = Ranks::alone();
+  Results results;
+  ranks->together([&] {
+    results = simulate_share(scenario, device, ranks->own_threads(threads), progress, *ranks);
+  });
   return results;
 }
 

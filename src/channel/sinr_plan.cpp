@@ -133,8 +133,9 @@ class SinrPlan::State {
     const int64_t usual = std::min(width, ceil_div(points_, std::ssize(runs_)));
     const SinrTile tile = sinr_tile(static_cast<int>(reception_.shape[2]), layers,
                                     usual <= (site.is_cpu() ? 32 : 16));
+    // PoCL would take minutes to compile the barriers in these loops.
     const runtime::TeamShape shape =
-        crew_for(ceil_div(usual, int64_t{2} * tile.points), 64, site.device.info()).shape;
+        !site.device.info().is_gpu ? runtime::TeamShape{1, 1} : crew_for(ceil_div(usual, int64_t{2} * tile.points), 64, site.device.info()).shape;
     runtime::TeamFunction function(
         site, sinr_kernel(tile, chunk_for(reception_.shape[4], shape, site)), shape);
     const int64_t longest = int64_t{2} * tile.points * function.team_size();

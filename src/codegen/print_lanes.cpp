@@ -57,7 +57,7 @@ class LanesPrinter final : public Printer {
 
   std::string spelled(int id) const override {
     const Form form = forms_[id];
-    const std::string name = form == Form::same ? Printer::spelled(id) : fmt::format("v{}", id);
+    std::string name = form == Form::same ? Printer::spelled(id) : fmt::format("v{}", id);
     if (view_ == View::scalar) return name;
     if (view_ == View::lane) {
       switch (form) {

@@ -1,5 +1,6 @@
 #include "fdtd/archive.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -10,6 +11,8 @@
 
 namespace undula::fdtd {
 namespace {
+
+constexpr std::int64_t kHeaderBytes = 16;  // Of a block.
 
 // Eight bytes at a time, to keep up with a disk.
 std::uint64_t checksum(std::string_view bytes) {
@@ -54,14 +57,41 @@ std::size_t Archive::count(std::size_t items, std::size_t item_bytes) {
   return stored;
 }
 
-void Archive::on_device(const Device& device, DevicePointer start, std::int64_t bytes) {
+void Archive::spread(Ranks& ranks, const Device& device, DevicePointer start,
+                     std::array<std::int64_t, 3> ends) {
   constexpr std::int64_t kPiece = 16 << 20;
+  std::vector<std::int64_t> cuts{0};
+  for (const std::int64_t bytes : ranks.listed(ends[1] - ends[0]))
+    cuts.push_back(cuts.back() + bytes);
+  const std::int64_t origin = cuts[ranks.rank] - ends[0];
   std::vector<std::byte> piece;
-  for (std::int64_t done = 0; done < bytes; done += kPiece) {
-    piece.resize(std::min(kPiece, bytes - done));
-    if (!reads()) device.driver().download(piece, start + done, nullptr);
-    block(piece);
-    if (reads()) device.driver().upload(start + done, piece, nullptr);
+  for (std::int64_t done = 0; done < cuts.back(); done += kPiece) {
+    piece.resize(std::min(kPiece, cuts.back() - done));
+    const auto part = [&](std::int64_t first, std::int64_t end) {
+      const auto within = [&](std::int64_t place) {
+        return std::clamp<std::int64_t>(place - done, 0, std::ssize(piece));
+      };
+      return std::span(piece).subspan(within(first), within(end) - within(first));
+    };
+    const std::span own =
+        reads() ? part(origin, origin + ends[2]) : part(cuts[ranks.rank], cuts[ranks.rank + 1]);
+    const DevicePointer there = start + (done + (own.data() - piece.data()) - origin);
+    if (reads() && own.empty()) {
+      in_.seekg(kHeaderBytes + std::ssize(piece), std::ios::cur);
+    } else if (reads()) {
+      block(piece);
+      device.driver().upload(there, own, nullptr);
+    } else {
+      if (!own.empty()) device.driver().download(own, there, nullptr);
+      for (int peer = 1; peer < ranks.size; ++peer) {
+        const std::span theirs = part(cuts[peer], cuts[peer + 1]);
+        if (theirs.empty()) continue;
+        if (ranks.rank == 0) ranks.post({}, {{{peer, theirs.data(), std::ssize(theirs)}}});
+        if (ranks.rank == peer) ranks.post({{{0, own.data(), std::ssize(own)}}}, {});
+      }
+      ranks.wait();
+      if (ranks.rank == 0) block(piece);
+    }
   }
 }
 

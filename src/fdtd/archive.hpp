@@ -4,7 +4,7 @@
 #include <fstream>
 #include <functional>
 #include <span>
-#include <undula/device.hpp>
+#include <undula/ranks.hpp>
 #include <vector>
 
 namespace undula::fdtd {
@@ -35,7 +35,11 @@ class Archive {
   }
   // How many items of at least this size follow.
   std::size_t count(std::size_t items, std::size_t item_bytes);
-  void on_device(const Device& device, DevicePointer start, std::int64_t bytes);
+  // An array of which each rank owns a run, between halos. `ends` tells where this rank's first
+  // halo, its run and its second halo end, in bytes. What is stored does not depend on the ranks.
+  // Rank 0 writes it, and each reads what it needs.
+  void spread(Ranks& ranks, const Device& device, DevicePointer start,
+              std::array<std::int64_t, 3> ends);
 
   [[noreturn]] void refuse(std::string_view cause) const;
 

@@ -37,7 +37,8 @@ void for_each_image(const Grid& grid, Index3 at, Complex phase, int a, const Vis
     for_each_image(grid, at, phase * axis.home(at[a]).second / own, a + 1, visit);
 }
 
-std::vector<CellEntry> probe_entries(const Grid& grid, const Probe& probe, int copy) {
+std::vector<CellEntry> probe_entries(const Model& model, const Probe& probe, int copy) {
+  const Grid& grid = model.grid;
   std::vector<CellEntry> entries;
   for (int c = 0; c < 6; ++c) {
     const Point place =
@@ -51,11 +52,17 @@ std::vector<CellEntry> probe_entries(const Grid& grid, const Probe& probe, int c
         at[a] = home;
         weight *= part.weight * phase;
       }
-      if (weight != 0.0)
+      if (weight != 0.0 && model.slab.owns(at))
         entries.push_back({grid.cell_number(at), copy, slot_of(grid, c), c, weight});
     });
   }
   return entries;
+}
+
+Index3 size_of(const Model& model) {
+  Index3 size = model.grid.lattice_size();
+  size[2] = model.slab.end - model.slab.first;
+  return size;
 }
 
 void sort_out(std::vector<int64_t>& cells) {
@@ -73,8 +80,9 @@ Batch::Batch(Model& whole, int first, int count)
     : model(whole),
       first_run(first),
       runs(count),
-      lattice(whole.scene.precision, whole.grid.lattice_size(), count * whole.parts()) {
+      lattice(whole.scene.precision, size_of(whole), count * whole.parts()) {
   const Grid& grid = model.grid;
+  const Slab& slab = model.slab;
   fill_lines(model, lattice);
   std::vector<CellEntry> driven;
   int64_t column = 0;
@@ -85,12 +93,13 @@ Batch::Batch(Model& whole, int first, int count)
     const double peak = peak_of(drive.waveform);
     std::pair<const Medium*, double> last{};
     for (const Term& term : drive.terms) {
+      if (!model.raster.holds(term.at)) continue;
       const Medium& medium = model.raster.medium(term.component, term.at);
       if (&medium != last.first) last = {&medium, gain_of(medium, term.component / 3, model)};
       const Complex weight = term.weight * peak * (drive.is_hard ? 1 : last.second);
-      largest = std::max(largest, std::abs(weight));
+      if (model.raster.owns(term.at)) largest = std::max(largest, std::abs(weight));
       for_each_image(grid, term.at, weight, 0, [&](const Index3& at, Complex turned) {
-        for (int part = 0; part < model.parts(); ++part) {
+        for (int part = 0; part < model.parts() && slab.has(at); ++part) {
           const double real = part == 0 ? turned.real() : turned.imag();
           if (real != 0)
             driven.push_back({grid.cell_number(at), copy(drive.run, part),
@@ -100,6 +109,7 @@ Batch::Batch(Model& whole, int first, int count)
     }
     column += drive.start()->columns();
   }
+  largest = slab.ranks.reduced(largest, Ranks::Reduction::most);
   if (largest > 0) scale = std::exp2(-std::ilogb(largest));
 
   std::vector<std::vector<CellEntry>> probed;
@@ -109,7 +119,7 @@ Batch::Batch(Model& whole, int first, int count)
       const auto* probe = std::get_if<Probe>(&monitor.kind);
       if (probe == nullptr || !model.is_in_run(monitor, run)) continue;
       probes.push_back({&monitor, run, {}});
-      for (const CellEntry& entry : probed.emplace_back(probe_entries(grid, *probe, copy(run, 0))))
+      for (const CellEntry& entry : probed.emplace_back(probe_entries(model, *probe, copy(run, 0))))
         probe_cells.push_back(entry.cell);
     }
   }
@@ -152,8 +162,13 @@ Batch::Batch(Model& whole, int first, int count)
     if (axis.ghosts > 0)
       lattice.most_steps_per_pass = std::min(lattice.most_steps_per_pass, axis.ghosts);
   }
+  if (slab.is_shared())
+    lattice.most_steps_per_pass = std::min(lattice.most_steps_per_pass, slab.steps);
+  lattice.halos = slab.lent;
   fill_table(model, kinds, lattice);
-  lattice.assign_rows(cells, model.threads);
+  lattice.assign_rows(cells.subspan(slab.first * grid.strides()[slab.axis],
+                                    lattice.size[2] * grid.strides()[slab.axis]),
+                      model.threads, slab.ranks);
   for (size_t i = 0; i < sites.size(); ++i) cells[sites[i]] = kinds[lattice.first_site + i];
 }
 

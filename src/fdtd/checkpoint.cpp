@@ -41,11 +41,15 @@ void check_written(bool succeeded, const fs::path& path) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(fs::path path, const Scene& scene, Sink& sink)
-    : path_(std::move(path)), scene_(scene), sink_(sink), is_open_(!path_.empty()) {
+Checkpoint::Checkpoint(fs::path path, const Scene& scene, Sink& sink, Ranks& ranks)
+    : path_(std::move(path)),
+      scene_(scene),
+      sink_(sink),
+      is_open_(!path_.empty()),
+      writes_(ranks.rank == 0) {
   if (!is_open_) return;
-  if (!fs::exists(path_)) {
-    const AtomicFile trial(path_);  // Better to hear now that it cannot be written.
+  if (!ranks.any(writes_ && fs::exists(path_))) {
+    if (writes_) const AtomicFile trial(path_);  // Better to hear now that it cannot be written.
     return;
   }
   Header header;
@@ -53,7 +57,7 @@ Checkpoint::Checkpoint(fs::path path, const Scene& scene, Sink& sink)
   if (header.name != Header().name) saved->refuse("is of another kind");
   if (header.version != Header().version) saved->refuse("is from a later release");
   if (header.digest != scene_digest()) saved->refuse("is of a different scene");
-  replay(header.journal_bytes);
+  if (writes_) replay(header.journal_bytes);
 }
 
 std::uint64_t Checkpoint::scene_digest() {
@@ -72,6 +76,7 @@ void Checkpoint::replay(std::int64_t bytes) {
 }
 
 void Checkpoint::put(Dataset dataset) {
+  if (!writes_) return;
   if (is_open_) {
     const fs::path path = journal_of(path_);
     if (!journal_) {
@@ -90,6 +95,10 @@ void Checkpoint::put(Dataset dataset) {
 
 void Checkpoint::save(const std::function<void(Archive&)>& keep) {
   if (!is_open_) return;
+  if (!writes_) {
+    Archive nowhere([](std::string_view /*bytes*/) {});
+    return keep(nowhere);
+  }
   if (journal_)
     check_written(std::fflush(journal_.get()) == 0 && fsync(fileno(journal_.get())) == 0,
                   journal_of(path_));

@@ -12,8 +12,8 @@ namespace undula::fdtd {
 // before the end in a second file, so that a resumed run can give them again.
 class Checkpoint final : public Sink {
  public:
-  // With an empty path it only passes results on.
-  Checkpoint(std::filesystem::path path, const Scene& scene, Sink& sink);
+  // With an empty path it only passes results on. Of several ranks, the first does the writing.
+  Checkpoint(std::filesystem::path path, const Scene& scene, Sink& sink, Ranks& ranks);
 
   ~Checkpoint() override;
 
@@ -32,7 +32,7 @@ class Checkpoint final : public Sink {
   std::filesystem::path path_;
   const Scene& scene_;
   Sink& sink_;
-  bool is_open_;
+  bool is_open_, writes_;
   std::optional<std::uint64_t> digest_;
   std::int64_t journal_bytes_ = 0;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> journal_{nullptr, &std::fclose};

@@ -80,7 +80,13 @@ Physics physics_of(const Model& model) {
       physics.response[c / 3] = std::max(physics.response[c / 3], response);
     }
   }
-  return physics;
+  std::array<double, 4> most{static_cast<double>(physics.response[0]),
+                             static_cast<double>(physics.response[1]), 1.0 * physics.poles,
+                             1.0 * physics.pole_order};
+  model.slab.ranks.reduce(most, Ranks::Reduction::most);
+  return {{static_cast<Response>(most[0]), static_cast<Response>(most[1])},
+          static_cast<int>(most[2]),
+          static_cast<int>(most[3])};
 }
 
 }  // namespace

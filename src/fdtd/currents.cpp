@@ -132,6 +132,7 @@ Drive current_drive(const Current& current, const Waveform& waveform, const Blam
                 box.high[a] > box.low[a] ? axis.position(at[a], is_half(component, a)) : 0;
             density *= parts[a][n[a]].weight * std::polar(1.0, -axis.wave_number * along);
           }
+          if (!raster.holds(at)) return;
           const auto is_open = [&](const std::pair<int, Index3>& edge) {
             return grid.is_free(edge.first, edge.second) &&
                    raster.medium(edge.first, edge.second).open > 0;
@@ -143,8 +144,10 @@ Drive current_drive(const Current& current, const Waveform& waveform, const Blam
           if (is_live) add_density(drive, component, at, density, step);
         });
   }
-  blame.require(current.anywhere || !drive.terms.empty(),
-                "lies inside metal, or along a wall that shorts it");
+  blame.require(
+      current.anywhere || raster.ranks().any(std::ranges::any_of(
+                              drive.terms, [&](const Term& term) { return raster.owns(term.at); })),
+      "lies inside metal, or along a wall that shorts it");
   return drive;
 }
 

@@ -25,14 +25,18 @@ std::vector<double> constants_of(const Batch& batch) {
 // Laid out as the slopes are, in units of each axis's first cell.
 std::vector<double> spans_of(const Batch& batch) {
   const Grid& grid = batch.model.grid;
+  const Slab& slab = batch.model.slab;
   std::vector<double> spans(batch.lattice.lines.size());
   for (int a = 0; a < 3; ++a) {
     const Axis& axis = grid.axes[a];
     for (const int half : {0, 1}) {
       for (int64_t i = 0; i < axis.indices(); ++i) {
-        if (axis.is_in_absorber(axis.position(i, half == 1))) continue;
+        const bool is_cut = a == slab.axis;
+        if (axis.is_in_absorber(axis.position(i, half == 1)) || (is_cut && !slab.owns({i, i, i})))
+          continue;
         spans[line_number(grid.lattice_axis(a), half, kSlope) * batch.lattice.line_stride +
-              kLineMargin + axis.ghosts + i] = axis.span(i, half == 1) / axis.span(0, true);
+              kLineMargin + axis.ghosts + i - (is_cut ? slab.first : 0)] =
+            axis.span(i, half == 1) / axis.span(0, true);
       }
     }
   }
@@ -85,9 +89,12 @@ void Energy::measure(const State& state, int64_t step) {
   const double time = static_cast<double>(step) * batch_.model.step;
   const bool was_quiet = !times_.empty() && times_.back() > quiet_;
   times_.push_back(time);
+  std::vector<double> sums(batch_.runs);
+  for (int run = 0; run < batch_.runs; ++run)
+    sums[run] = std::reduce(parts.begin() + run * each, parts.begin() + (run + 1) * each);
+  batch_.model.slab.ranks.reduce(sums, Ranks::Reduction::sum);
   for (int run = 0; run < batch_.runs; ++run) {
-    const double energy =
-        unit_ * std::reduce(parts.begin() + run * each, parts.begin() + (run + 1) * each);
+    const double energy = unit_ * sums[run];
     energies_[run].push_back(energy);
     // Poles can hand back energy that is not counted here, but not so much.
     constexpr double kMostGrowth = 1e12;

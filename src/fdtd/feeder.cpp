@@ -24,7 +24,8 @@ int64_t Feeder::bytes(const Lattice& lattice) {
 Feeder::Feeder(const Batch& batch, const Kernels& kernels)
     : batch_(batch),
       kernels_(kernels),
-      longest_(stretch_for(batch.lattice)),
+      longest_(static_cast<int64_t>(batch.model.slab.ranks.reduced(
+          static_cast<double>(stretch_for(batch.lattice)), Ranks::Reduction::least))),
       drives_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.drives_per_step() *
                                                   real_bytes(kernels.precision()))),
       captures_(zeroed_buffer(kernels.device(), longest_ * batch.lattice.captures_per_step() *
@@ -65,7 +66,7 @@ SiteData Feeder::begin(int64_t step, int64_t steps) {
       rest = rest.subspan(own.size());
     }
   }
-  upload_reals(values_.value(), kernels_.precision(), values);
+  upload_reals(kernels_.device(), values_->pointer(), kernels_.precision(), values);
   kernels_[kDrive].launch(steps * ceil_div(targets_, kItemsPerGroup), steps * targets_,
                           {drives_.pointer(), values_->pointer(), matrix_[0].pointer(),
                            matrix_[1].pointer(), matrix_[2].pointer(), matrix_[3].pointer(),
@@ -79,18 +80,21 @@ void Feeder::end(int64_t steps) {
   const bool is_complex = batch_.model.parts() == 2;
   const std::vector<double> captures =
       download_reals(kernels_.device(), kernels_.precision(), captures_.pointer(), steps * each);
+  std::vector<Complex> sums(series_.size() * steps * 6);  // [probe][step][component]
   for (size_t p = 0; p < series_.size(); ++p) {
     for (int64_t n = 0; n < steps; ++n) {
-      std::array<Complex, 6> sums{};
       for (const SiteEntry& entry : batch_.probes[p].entries) {
         const double* const value = &captures[n * each + entry.offset];
-        sums[entry.column] += entry.weight * Complex(value[0], is_complex ? value[apart] : 0);
-      }
-      for (int c = 0; c < 6; ++c) {
-        series_[p][c].push_back(sums[c].real());
-        if (is_complex) series_[p][c].push_back(sums[c].imag());
+        sums[(p * steps + n) * 6 + entry.column] +=
+            entry.weight * Complex(value[0], is_complex ? value[apart] : 0);
       }
     }
+  }
+  add_up(batch_.model.slab.ranks, sums);
+  for (size_t i = 0; i < sums.size(); ++i) {
+    std::vector<double>& series = series_[i / (6 * steps)][i % 6];
+    series.push_back(sums[i].real());
+    if (is_complex) series.push_back(sums[i].imag());
   }
 }
 

@@ -8,7 +8,9 @@ namespace undula::fdtd {
 class Ghosts {
  public:
   Ghosts(const Batch& batch, const Kernels& kernels);
-  void renew(const State& state) const;
+  void renew(const State& state) const { run(copies_, state); }
+  // Gives their phase to ghost planes that have come from another rank.
+  void turn_planes(const State& state) const { run(turns_, state); }
 
  private:
   // The offset of each index along the lattice's axes, or -1.
@@ -20,9 +22,11 @@ class Ghosts {
     int64_t inner, outer;
     Buffer moves, phases;
   };
+  void run(const std::vector<Copy>& copies, const State& state) const;
+
   const Batch& batch_;
   const Kernels& kernels_;
-  std::vector<Copy> copies_;
+  std::vector<Copy> copies_, turns_;
 };
 
 }  // namespace undula::fdtd

@@ -63,7 +63,7 @@ bool Lattice::has_poles(int64_t row) const {
   return std::any_of(first, first + 2 * physics.pole_states(), [](double c) { return c != 0; });
 }
 
-void Lattice::assign_rows(std::span<const std::uint32_t> of_cells, int threads) {
+void Lattice::assign_rows(std::span<const std::uint32_t> of_cells, int threads, Ranks& ranks) {
   row_bits = rows <= 1 << 8 ? 8 : rows <= 1 << 16 ? 16 : 32;
   packed_rows_.resize(of_cells.size() * row_bits / 8);
   bricks_.resize(Cells{{}, brick_counts_}.count());
@@ -112,6 +112,11 @@ void Lattice::assign_rows(std::span<const std::uint32_t> of_cells, int threads) 
     }
     lay_out(axis, present);
   }
+  for (const int axis : {0, 1}) {
+    std::vector<double> anywhere(with_poles[axis].begin(), with_poles[axis].end());
+    ranks.reduce(anywhere, Ranks::Reduction::most);
+    with_poles[axis].assign(anywhere.begin(), anywhere.end());
+  }
   lay_out(kPoleStore, with_poles);
   std::erase_if(zones_[kPoleStore], [&](const Cells& zone) { return !summarize(zone).has_poles; });
 }
@@ -139,6 +144,7 @@ void Lattice::lay_out(int store, Presence present) {
     }
     stride = offset;
     if (axis == 0) store_row_sizes[store] = stride;
+    if (axis == 1) store_plane_sizes[store] = stride;
   }
   memory_size += stride;
 }

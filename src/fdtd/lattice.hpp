@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <undula/precision.hpp>
+#include <undula/ranks.hpp>
 #include <vector>
 
 #include "fdtd/cells.hpp"
@@ -32,6 +33,7 @@ class Lattice {
 
   std::vector<double> lines;
   int64_t most_steps_per_pass = 1 << 20;  // What the ghost cells allow.
+  std::array<int64_t, 2> halos{};         // The planes at each end that are another rank's.
 
   Physics physics;
   std::vector<double> table;
@@ -40,7 +42,7 @@ class Lattice {
   int row_bits = 8;
 
   std::vector<int64_t> maps;
-  std::array<int64_t, kStores> store_row_sizes{};
+  std::array<int64_t, kStores> store_row_sizes{}, store_plane_sizes{};
   int64_t memory_size = 0;  // Of all the stores of one copy.
 
   Cells all() const { return {{}, size}; }
@@ -61,8 +63,8 @@ class Lattice {
   int components(int store) const { return store == kPoleStore ? physics.pole_states() : 4; }
 
   // Takes the row of each cell, by its number, once the lines and the table are complete. Lays out
-  // the stores.
-  void assign_rows(std::span<const std::uint32_t> of_cells, int threads);
+  // the stores, with planes that are alike on all ranks.
+  void assign_rows(std::span<const std::uint32_t> of_cells, int threads, Ranks& ranks);
 
   std::span<const std::byte> packed_rows() const { return packed_rows_; }
   std::uint32_t row(int64_t cell) const;

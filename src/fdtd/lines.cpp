@@ -11,16 +11,23 @@ std::array<double, 2> squared_indices(const Model& model, int axis, int side) {
   const int64_t layer = side == 0 ? 0 : model.grid.axes[axis].cells() - 1;
   Cells samples = all.along(axis, 0, 1);
   for (int64_t& end : samples.high) end = std::min<int64_t>(end, 256);
-  double least = std::numeric_limits<double>::infinity();
-  double sum = 0;
+  std::vector<double> numbers;  // For each sample, the product and whether it is open.
   samples.for_each([&](Index3 at) {
     for (int a = 0; a < 3; ++a)
       at[a] = a == axis ? layer : (2 * at[a] + 1) * all.high[a] / (2 * samples.high[a]);
+    numbers.resize(numbers.size() + 2);
+    if (!model.raster.owns(at)) return;
     const Medium& electric = model.raster.medium(axis, at);
-    const double square = electric.constant * model.raster.medium(3 + (axis + 1) % 3, at).constant;
-    if (electric.open > 0) least = std::min(least, square);
-    sum += square;
+    numbers.end()[-2] = electric.constant * model.raster.medium(3 + (axis + 1) % 3, at).constant;
+    numbers.back() = electric.open;
   });
+  model.slab.ranks.reduce(numbers, Ranks::Reduction::sum);
+  double least = std::numeric_limits<double>::infinity();
+  double sum = 0;
+  for (size_t i = 0; i < numbers.size(); i += 2) {
+    if (numbers[i + 1] > 0) least = std::min(least, numbers[i]);
+    sum += numbers[i];
+  }
   return {std::isfinite(least) ? least : 1, sum / static_cast<double>(samples.count())};
 }
 
@@ -60,12 +67,14 @@ void fill_lines(const Model& model, Lattice& lattice) {
     const Axis& axis = model.grid.axes[a];
     if (axis.is_flat()) continue;
     const std::array squares{squared_indices(model, a, 0), squared_indices(model, a, 1)};
-    for (int64_t i = -axis.ghosts; i < axis.indices() + axis.ghosts; ++i) {
+    const int own = model.grid.lattice_axis(a);
+    const int64_t first = (own == 2 ? model.slab.first : 0) - axis.ghosts;
+    for (int64_t i = first; i < first + lattice.size[own]; ++i) {
       for (const Field field : {kElectric, kMagnetic}) {
         const bool half = field == kMagnetic;
         if (!axis.is_free(i, half)) continue;
         const auto line = [&](int which) -> double& {
-          return lattice.line(model.grid.lattice_axis(a), field, which, i + axis.ghosts);
+          return lattice.line(own, field, which, i - first);
         };
         const double slope = line(kSlope) = kLightSpeed * model.step / axis.span(i, half);
         const double place = static_cast<double>(i) + (half ? 0.5 : 0);

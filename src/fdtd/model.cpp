@@ -31,11 +31,11 @@ Band band_of(const Scene& scene) {
   return band;
 }
 
-const Grid& within_memory(const Grid& grid, const Scene& scene, int64_t memory_bytes,
-                          const std::string& device) {
+const Grid& within_memory(const Grid& grid, const Slab& slab, const Scene& scene,
+                          int64_t memory_bytes, const std::string& device) {
   const Index3 size = grid.lattice_size();
-  const double cells =
-      static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
+  const double cells = static_cast<double>(size[0]) * static_cast<double>(size[1]) *
+                       static_cast<double>(slab.end - slab.first);
   const auto require_room = [&](double bytes, int64_t room, const std::string& where) {
     if (bytes <= static_cast<double>(room)) return;
     throw Error(ErrorKind::invalid_input,
@@ -76,13 +76,14 @@ void check_fit(const Object& object, bool conducts, const Grid& grid) {
 
 }  // namespace
 
-Model::Model(const Scene& scene, int threads, int64_t memory_bytes, const std::string& device)
+Model::Model(const Scene& scene, const Options& options, const DeviceInfo& device)
     : scene(scene),
-      threads(threads),
+      threads(options.threads),
       band(band_of(scene)),
       materials(scene.materials, band),
       grid(make_grid(scene, materials)),
-      raster(within_memory(grid, scene, memory_bytes, device), materials,
+      slab(grid, *options.ranks, device.is_gpu, options.steps_per_pass),
+      raster(within_memory(grid, slab, scene, options.memory_bytes, device.id), slab, materials,
              materials.number(scene.background, {scene.mesh.origin, "the background"}), threads) {
   paint();
   for (const Lumped& lumped : scene.lumped)
@@ -156,6 +157,8 @@ void Model::choose_step() {
       is_cut |= c >= 3 && medium.open < 1;
     }
   }
+  slab.ranks.reduce(least, Ranks::Reduction::least);
+  is_cut = slab.ranks.any(is_cut);
   const double limit =
       grid.longest_stable_step() * std::sqrt(least[0] * least[1]) * (is_cut ? kConformalStep : 1);
   const Timing& timing = scene.timing;
@@ -241,10 +244,11 @@ void Model::choose_end() {
     const bool absorbs = std::ranges::any_of(grid.axes, [](const Axis& axis) {
       return axis.absorbers != std::array{0, 0};
     });
-    blame.require(absorbs || std::ranges::any_of(raster.palettes.media.values,
-                                                 [](const Medium& medium) {
-                                                   return medium.loss > 0 || medium.is_dispersive();
-                                                 }),
+    blame.require(absorbs || slab.ranks.any(std::ranges::any_of(raster.palettes.media.values,
+                                                                [](const Medium& medium) {
+                                                                  return medium.loss > 0 ||
+                                                                         medium.is_dispersive();
+                                                                })),
                   "needs a duration, since nothing in the scene takes energy away");
     // What still rings after so many crossings or periods is left, with a warning.
     const double crossing =

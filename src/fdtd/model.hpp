@@ -10,8 +10,9 @@ namespace undula::fdtd {
 // A scene, checked and laid on its grid. The scene must outlive it.
 class Model {
  public:
-  // `memory_bytes` is what the fields may take; a larger grid is refused before it is filled.
-  Model(const Scene& scene, int threads, int64_t memory_bytes, const std::string& device);
+  // The options have their threads, memory and ranks. A grid that needs more memory is refused
+  // before it is filled.
+  Model(const Scene& scene, const Options& options, const DeviceInfo& device);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
@@ -20,6 +21,7 @@ class Model {
   Band band;
   Materials materials;
   Grid grid;
+  Slab slab;
   Raster raster;
 
   double step = 0;

@@ -102,9 +102,16 @@ class TotalField {
           add_face(a, side, c, raster, step, constants, drive.terms);
       }
     }
-    blame_.require(!drive.terms.empty(), "has no face inside the domain");
-    const double permittivity = constants[kElectric].value_or(1);
-    const double permeability = constants[kMagnetic].value_or(1);
+    Ranks& ranks = raster.ranks();
+    blame_.require(ranks.any(!drive.terms.empty()), "has no face inside the domain");
+    const auto agreed = [&](const std::optional<double>& own) {
+      const double most = ranks.reduced(own.value_or(0), Ranks::Reduction::most);
+      blame_.require(own.value_or(most) == most,
+                     "needs one lossless material all over its box's surface, but meets two");
+      return most > 0 ? most : 1;
+    };
+    const double permittivity = agreed(constants[kElectric]);
+    const double permeability = agreed(constants[kMagnetic]);
     drive.start = [=, nodes = nodes_] {
       return std::make_unique<IncidentLine>(nodes, waveform, step, permittivity, permeability);
     };
@@ -197,6 +204,7 @@ class TotalField {
       outside[a] -= 1 - side;
       if (!grid_.is_free(c, at)) return;
       const auto add = [&](int component, const Index3& where, int felt, const Index3& there) {
+        if (!raster.holds(where)) return;
         const Medium& medium = raster.medium(component, where);
         std::optional<double>& constant = constants[component / 3];
         if (!constant) constant = medium.constant;

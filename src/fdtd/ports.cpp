@@ -69,7 +69,7 @@ void PortOnGrid::lay_lumped(Materials& materials, Raster& raster) {
   add_load(generator(), blame_, grid_, materials, raster);
   Meter& voltage = meters.emplace_back();
   for (const Gap::Edge& edge : Gap(grid_, port.box, port.axis, blame_).edges) {
-    blame_.require(raster.medium(port.axis, edge.at).open == 1,
+    blame_.require(!raster.holds(edge.at) || raster.medium(port.axis, edge.at).open == 1,
                    "touches metal along its length; it should span the gap alone");
   }
   const Box box = cross_section(lines_);
@@ -140,7 +140,7 @@ void PortOnGrid::lay_microstrip(const Raster& raster) {
   Cells strip = lines_.along(up, level, level);
   const auto conducts = [&](Index3 at) {
     at[port.axis] = lines_.low[port.axis];
-    const Medium& medium = raster.medium(port.axis, at);
+    const Medium medium = raster.shared_medium(port.axis, at);
     const double width = grid_.axes[up].span(at[up], false);
     return grid_.is_free(port.axis, at) &&
            (medium.open == 0 || medium.loss * kVacuumImpedance * width > 10 ||
@@ -172,7 +172,9 @@ void PortOnGrid::lay_coaxial(const Raster& raster) {
   const Point centre = middle_of(given);
   Index3 middle = grid_.snapped({centre, centre}).low;
   middle[port.axis] = lines_.low[port.axis];
-  const auto is_metal = [&](const Index3& at) { return raster.medium(port.axis, at).open == 0; };
+  const auto is_metal = [&](const Index3& at) {
+    return raster.shared_medium(port.axis, at).open == 0;
+  };
   blame_.require(is_metal(middle),
                  "finds no inner conductor in its middle; draw the cable as objects that run on "
                  "into the absorber");

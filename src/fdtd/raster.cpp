@@ -1,5 +1,9 @@
 #include "fdtd/raster.hpp"
 
+#include <sys/mman.h>
+
+#include <bit>
+
 #include "core/jobs.hpp"
 #include "fdtd/subpixel.hpp"
 
@@ -113,20 +117,31 @@ class Painter {
 
 }  // namespace
 
-Raster::Raster(const Grid& grid, const Materials& materials, int background, int threads)
-    : grid_(grid), materials_(materials), background_(background), threads_(threads) {
-  const int last = (grid.rotation + 2) % 3;
-  const size_t count = grid.strides()[last] * grid.axes[last].stored();
+Raster::Raster(const Grid& grid, const Slab& slab, const Materials& materials, int background,
+               int threads)
+    : grid_(grid),
+      slab_(slab),
+      is_held_(grid.axes[slab.axis].stored()),
+      materials_(materials),
+      background_(background),
+      threads_(threads) {
+  const Axis& last = grid.axes[slab.axis];
+  for (int64_t plane = slab.first; plane < slab.end; ++plane)
+    is_held_[last.home(plane - last.ghosts).first + last.ghosts] = true;
+  const size_t count = grid.strides()[slab.axis] * last.stored();
   // The system zeroes its pages when a job first touches them.
-  memory_ = {static_cast<std::uint32_t*>(std::calloc(count, sizeof(std::uint32_t))), std::free};
-  if (!memory_) throw std::bad_alloc();
+  const size_t bytes = count * sizeof(std::uint32_t);
+  void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  memory_ = {static_cast<std::uint32_t*>(pages), [bytes](void* start) { munmap(start, bytes); }};
   cells = {memory_.get(), count};
   palettes.kind([&](int c) { return Medium::of(materials, background, c); });
 }
 
 void Raster::in_jobs(const std::function<void(const Cells&, Palettes&)>& job) {
   const Cells all = grid_.all();
-  const auto side = [&](int a) { return a == grid_.rotation ? 512 : 32; };
+  const auto side = [&](int a) { return a == grid_.rotation ? 512 : a == slab_.axis ? 16 : 32; };
   std::vector<Cells> parts;
   Cells{{},
         {ceil_div(all.high[0], side(0)), ceil_div(all.high[1], side(1)),
@@ -136,6 +151,11 @@ void Raster::in_jobs(const std::function<void(const Cells&, Palettes&)>& job) {
             all.within({{at[0] * side(0), at[1] * side(1), at[2] * side(2)},
                         {(at[0] + 1) * side(0), (at[1] + 1) * side(1), (at[2] + 1) * side(2)}}));
       });
+  // Jobs are cut alike however many ranks there are, for the cuts may change the rounding.
+  std::erase_if(parts, [&](const Cells& part) {
+    const auto first = is_held_.begin() + slab_.plane_of(part.low);
+    return std::count(first, first + part.extent(slab_.axis), true) == 0;
+  });
   std::vector<Palettes> own(parts.size());
   run_jobs(
       parts.size(), [&](size_t i) { job(parts[i], own[i]); }, threads_);
@@ -212,8 +232,18 @@ const Medium& Raster::medium(int component, const Index3& at) const {
       .values[palettes.kinds.values[cells[grid_.cell_number(home(at))]][component]];
 }
 
+Medium Raster::shared_medium(int component, const Index3& at) const {
+  using Words = std::array<std::uint32_t, sizeof(Medium) / 4>;
+  const Words own = owns(at) ? std::bit_cast<Words>(medium(component, at)) : Words();
+  std::vector<double> numbers(own.begin(), own.end());
+  slab_.ranks.reduce(numbers, Ranks::Reduction::sum);
+  Words words;
+  std::ranges::copy(numbers, words.begin());
+  return std::bit_cast<Medium>(words);
+}
+
 void Raster::change(int component, const Index3& at, const std::function<void(Medium&)>& how) {
-  if (!grid_.is_free(component, at)) return;
+  if (!grid_.is_free(component, at) || !holds(at)) return;
   Medium changed = medium(component, at);
   how(changed);
   std::uint32_t& cell = cells[grid_.cell_number(home(at))];
@@ -222,18 +252,31 @@ void Raster::change(int component, const Index3& at, const std::function<void(Me
   cell = palettes.kinds.number(kind);
 }
 
+// The planes come last, so that they bring their own ghosts.
 void Raster::fill_ghosts() {
-  Cells filled = grid_.all();
-  for (int a = 0; a < 3; ++a) {
-    const Axis& axis = grid_.axes[a];
-    for (int64_t g = 0; g < axis.ghosts; ++g) {
-      for (const int64_t i : {-1 - g, axis.cells() + g}) {
-        const int64_t shift = (axis.home(i).first - i) * grid_.strides()[a];
+  for (const bool of_planes : {false, true}) {
+    const Axis& last = grid_.axes[slab_.axis];
+    for (int64_t plane = 0; plane < last.stored(); ++plane) {
+      const int64_t z = plane - last.ghosts;
+      const bool is_ghost = last.home(z).first != z;
+      if (of_planes ? !is_ghost || plane < slab_.first || plane >= slab_.end : !is_held_[plane])
+        continue;
+      Cells filled = grid_.all().along(slab_.axis, z, z + 1);
+      const auto copy = [&](int a, int64_t i) {
+        const int64_t shift = (grid_.axes[a].home(i).first - i) * grid_.strides()[a];
         for_each_number(grid_, filled.along(a, i, i + 1),
                         [&](int64_t cell) { cells[cell] = cells[cell + shift]; });
+      };
+      for (const int a : {grid_.rotation, (grid_.rotation + 1) % 3}) {
+        const Axis& axis = grid_.axes[a];
+        for (int64_t g = 0; g < axis.ghosts && !of_planes; ++g) {
+          copy(a, -1 - g);
+          copy(a, axis.cells() + g);
+        }
+        filled = filled.along(a, -axis.ghosts, axis.indices() + axis.ghosts);
       }
+      if (of_planes) copy(slab_.axis, z);
     }
-    filled = filled.along(a, -axis.ghosts, axis.indices() + axis.ghosts);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "fdtd/grid.hpp"
 #include "fdtd/medium.hpp"
+#include "fdtd/slab.hpp"
 #include "fdtd/solids.hpp"
 
 namespace undula::fdtd {
@@ -22,10 +23,12 @@ struct Palettes {
   }
 };
 
-// The kind of each cell of a grid, in the lattice's order. Kind 0 is the background's.
+// The kind of each cell of a grid, in the lattice's order. Kind 0 is the background's. Only
+// the planes that a slab needs are filled, and take memory.
 class Raster {
  public:
-  Raster(const Grid& grid, const Materials& materials, int background, int threads);
+  Raster(const Grid& grid, const Slab& slab, const Materials& materials, int background,
+         int threads);
 
   void paint(const std::vector<std::unique_ptr<Solid>>& solids, bool conformal);
   void paint(const EdgeMaterials& edges);
@@ -34,7 +37,12 @@ class Raster {
   // After the last change.
   void fill_ghosts();
 
+  bool holds(const Index3& at) const { return is_held_[slab_.plane_of(home(at))]; }
   const Medium& medium(int component, const Index3& at) const;
+  // From whichever rank owns it. All must ask.
+  Medium shared_medium(int component, const Index3& at) const;
+  bool owns(const Index3& at) const { return slab_.owns(home(at)); }
+  Ranks& ranks() const { return slab_.ranks; }
 
   Palettes palettes;
   std::span<std::uint32_t> cells;
@@ -45,6 +53,8 @@ class Raster {
   Index3 home(Index3 at) const;
 
   const Grid& grid_;
+  const Slab& slab_;
+  std::vector<bool> is_held_;  // For each plane.
   const Materials& materials_;
   int background_, threads_;
   std::shared_ptr<std::uint32_t> memory_;

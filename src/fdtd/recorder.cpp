@@ -15,8 +15,8 @@ Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& 
       kernels_(kernels),
       period_(requests.period),
       bytes_(real_bytes(kernels.precision())),
-      sums_(model_.grid, batch.lattice),
-      meters_(model_.grid, batch.lattice) {
+      sums_(model_.grid, model_.slab, batch.lattice),
+      meters_(model_.grid, model_.slab, batch.lattice) {
   int64_t largest_film = 0;
   for (const Request& request : requests.all) {
     const int64_t first = std::ssize(phasors_);
@@ -27,7 +27,7 @@ Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& 
     for (int run = batch.first_run; run < batch.end_run(); ++run) {
       if (!model_.is_in_run(*request.monitor, run)) continue;
       count > 0 ? transforms_.push_back({&request, run, {}})
-                : films_.push_back({&request, run, {model_.grid, batch.lattice}});
+                : films_.push_back({&request, run, {model_.grid, model_.slab, batch.lattice}});
       for (const WeightedTap& one : request.taps) {
         for (int part = 0; part < model_.parts(); ++part) {
           const int copy = batch.copy(run, part);
@@ -42,8 +42,11 @@ Recorder::Recorder(const Batch& batch, const Requests& requests, const Kernels& 
     for (const PortOnGrid& port : model_.ports) {
       for (const Meter& meter : port.meters) {
         for (const WeightedTap& one : meter) {
+          const auto weights = run_of(model_.slab, one.tap.points().high, 1,
+                                      own_points(one.tap, model_.grid, model_.slab), one.weights);
           for (int part = 0; part < model_.parts(); ++part)
-            readings_.push_back({&one, meters_.add(one.tap, batch.copy(run, part)), series_.size(),
+            readings_.push_back({weights, meters_.add(one.tap, batch.copy(run, part)),
+                                 series_.size(),
                                  batch.unit(one.tap.component) * Complex(1 - part, part)});
         }
         series_.emplace_back();
@@ -84,7 +87,7 @@ void Recorder::begin(int64_t step, int64_t steps) {
       numbers.insert(numbers.end(), {phasor.real(), phasor.imag()});
     }
   }
-  upload_reals(phasor_buffer_.value(), kernels_.precision(), numbers);
+  upload_reals(kernels_.device(), phasor_buffer_->pointer(), kernels_.precision(), numbers);
 }
 
 void Recorder::visit(const State& state, int64_t step, Sink& sink) {
@@ -103,16 +106,24 @@ void Recorder::visit(const State& state, int64_t step, Sink& sink) {
 void Recorder::end() {
   const auto numbers = download_reals(kernels_.device(), kernels_.precision(),
                                       meter_buffer_->pointer(), samples_ * meters_.size());
+  std::vector<Complex> sums(samples_ * series_.size());
   for (int64_t sample = 0; sample < samples_; ++sample) {
-    for (std::vector<Complex>& series : series_) series.emplace_back();
     for (const Reading& reading : readings_) {
-      const std::vector<double>& weights = reading.tap->weights;
-      series_[reading.series].back() +=
+      sums[sample * series_.size() + reading.series] +=
           reading.factor *
-          std::inner_product(weights.begin(), weights.end(),
+          std::inner_product(reading.weights.begin(), reading.weights.end(),
                              numbers.begin() + sample * meters_.size() + reading.start, 0.0);
     }
   }
+  add_up(model_.slab.ranks, sums);
+  for (size_t i = 0; i < sums.size(); ++i) series_[i % series_.size()].push_back(sums[i]);
+}
+
+std::vector<double> Recorder::collected(const Tap& tap, DevicePointer from, int64_t arrays,
+                                        int64_t width) const {
+  const int64_t count = arrays * width * own_points(tap, model_.grid, model_.slab).count();
+  return joined(model_.slab, tap.points().high, width,
+                download_reals(kernels_.device(), kernels_.precision(), from, count));
 }
 
 void Recorder::shoot(const Film& film, const State& state, int64_t step, Sink& sink) const {
@@ -128,12 +139,12 @@ void Recorder::shoot(const Film& film, const State& state, int64_t step, Sink& s
   film.taps.gather(state, film_buffer_->pointer());
   const int parts = model_.parts();
   const int64_t points = request.taps[0].tap.points().count();
-  for (size_t i = 0; i < request.taps.size(); ++i) {
-    const int c = request.taps[i].tap.component;
-    auto values =
-        download_reals(kernels_.device(), kernels_.precision(),
-                       film_buffer_->pointer() + static_cast<int64_t>(i) * parts * points * bytes_,
-                       parts * points);
+  DevicePointer next = film_buffer_->pointer();
+  for (const WeightedTap& one : request.taps) {
+    const int c = one.tap.component;
+    auto values = collected(one.tap, next, parts, 1);
+    next = next + parts * own_points(one.tap, model_.grid, model_.slab).count() * bytes_;
+    if (values.empty()) continue;
     for (double& value : values) value *= batch_.unit(c);
     if (parts == 2) {
       const std::vector<double> apart = values;
@@ -160,13 +171,12 @@ std::vector<Complex> Recorder::spectra(const Transform& transform, size_t tap,
   const Tap& own = transform.request->taps[tap].tap;
   const int64_t points = own.points().count();
   const double unit = batch_.unit(own.component) * static_cast<double>(period_) * model_.step;
-  std::vector<Complex> values(points * factors.size());
+  std::vector<Complex> values(is_first() ? points * factors.size() : 0);
   for (int part = 0; part < model_.parts(); ++part) {
     const DevicePointer start =
         sum_buffer_->pointer() + transform.starts[tap * model_.parts() + part] * bytes_;
-    const auto sums =
-        download_reals(kernels_.device(), kernels_.precision(), start, 2 * std::ssize(values));
-    for (size_t f = 0; f < factors.size(); ++f) {
+    const auto sums = collected(own, start, std::ssize(factors), 2);
+    for (size_t f = 0; f < factors.size() && is_first(); ++f) {
       const Complex factor = unit * factors[f] * Complex(1 - part, part);
       for (size_t i = f * points; i < (f + 1) * points; ++i)
         values[i] += factor * Complex(sums[2 * i], sums[2 * i + 1]);
@@ -210,6 +220,10 @@ void Recorder::write(const Transform& transform, int64_t steps, Sink& sink) cons
   const Request& request = *transform.request;
   const Monitor& monitor = *request.monitor;
   const std::vector<Complex> factors = normalizers(transform.run, steps, request.frequencies);
+  if (!is_first()) {
+    for (size_t i = 0; i < request.taps.size(); ++i) spectra(transform, i, factors);
+    return;
+  }
   const bool has_fields = std::holds_alternative<Spectra>(monitor.kind);
   const auto* far = std::get_if<FarField>(&monitor.kind);
   Output output(
@@ -268,7 +282,23 @@ void Recorder::finish(const State& state, int64_t steps, Sink& sink,
 }
 
 void Recorder::keep(Archive& archive) {
-  archive.on_device(kernels_.device(), sum_buffer_->pointer(), sums_.size() * bytes_);
+  for (const Transform& transform : transforms_) {
+    for (size_t i = 0; i < transform.starts.size(); ++i) {
+      const Tap& tap = transform.request->taps[i / model_.parts()].tap;
+      const Cells own = own_points(tap, model_.grid, model_.slab);
+      for (size_t f = 0; f < transform.request->frequencies.size(); ++f) {
+        const DevicePointer start =
+            sum_buffer_->pointer() +
+            (transform.starts[i] + 2 * own.count() * static_cast<int64_t>(f)) * bytes_;
+        std::vector<double> sums = archive.reads() ? std::vector<double>(2 * tap.points().count())
+                                                   : collected(tap, start, 1, 2);
+        archive.fixed(std::span(sums));
+        if (archive.reads())
+          upload_reals(kernels_.device(), start, kernels_.precision(),
+                       run_of(model_.slab, tap.points().high, 2, own, sums));
+      }
+    }
+  }
   for (std::vector<Complex>& series : series_) archive.list(series);
 }
 

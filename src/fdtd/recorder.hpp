@@ -37,12 +37,16 @@ class Recorder {
     Taps taps;
   };
   struct Reading {
-    const WeightedTap* tap;
+    std::vector<double> weights;  // Of this rank's points.
     int64_t start;
     size_t series;
     Complex factor;
   };
 
+  bool is_first() const { return model_.slab.ranks.rank == 0; }
+  // Arrays of a tap's points, whole on rank 0 and empty on the others.
+  std::vector<double> collected(const Tap& tap, DevicePointer from, int64_t arrays,
+                                int64_t width) const;
   void shoot(const Film& film, const State& state, int64_t step, Sink& sink) const;
   std::vector<Complex> normalizers(int run, int64_t steps,
                                    std::span<const double> frequencies) const;

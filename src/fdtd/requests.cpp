@@ -138,13 +138,14 @@ void warn_of_materials_on(const Request& request, Model& model) {
         indices[a].push_back(model.grid.axes[a].stencil(place, is_half(tap.component, a))[0].index);
     }
     tap.points().for_each([&](const Index3& n) {
-      const Medium& medium = model.raster.medium(
-          tap.component, {indices[0][n[0]], indices[1][n[1]], indices[2][n[2]]});
+      const Index3 at{indices[0][n[0]], indices[1][n[1]], indices[2][n[2]]};
+      if (!model.raster.holds(at)) return;
+      const Medium& medium = model.raster.medium(tap.component, at);
       differs |= medium.constant != background.constant || medium.loss != 0 || medium.open != 1 ||
                  medium.is_dispersive();
     });
   }
-  if (differs)
+  if (model.slab.ranks.any(differs))
     model.warnings.push_back(
         blame_for(*request.monitor)
             .say("has a box that cuts through an object, so its pattern is approximate"));
@@ -235,7 +236,7 @@ Requests::Requests(Model& model) {
     for (const WeightedTap& one : request.taps)
       numbers_per_copy =
           checked_add(numbers_per_copy,
-                      checked_multiply(one.tap.points().count(),
+                      checked_multiply(own_points(one.tap, grid, model.slab).count(),
                                        std::max<int64_t>(1, 2 * std::ssize(request.frequencies))));
     all.push_back(std::move(request));
   }

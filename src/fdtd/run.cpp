@@ -4,7 +4,6 @@
 #include "fdtd/checkpoint.hpp"
 #include "fdtd/simulation.hpp"
 #include "fdtd/slices.hpp"
-#include "runtime/cpu/threads.hpp"
 
 namespace undula::fdtd {
 namespace {
@@ -13,10 +12,14 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-int threads_of(const Options& options) {
+Options completed(Options options, int64_t memory_bytes) {
   require(options.threads >= 0 && options.steps_per_pass >= 0 && options.memory_bytes >= 0,
           "threads, steps for each pass and memory cannot be negative");
-  return options.threads > 0 ? options.threads : runtime::default_threads();
+  if (!options.ranks) options.ranks = Ranks::alone();
+  options.threads = options.ranks->own_threads(options.threads);
+  options.memory_bytes =
+      options.memory_bytes > 0 ? std::min(options.memory_bytes, memory_bytes) : memory_bytes;
+  return options;
 }
 
 Outline outline_of(const Batch& batch, const Requests& requests) {
@@ -46,7 +49,8 @@ Outline outline_of(const Batch& batch, const Requests& requests) {
 // Runs that are too small to fill the device share it.
 int runs_per_batch(const Model& model, const Requests& requests, const Device& device,
                    int64_t memory_bytes) {
-  const int64_t cells = std::ssize(model.raster.cells) * model.parts();
+  const int64_t cells =
+      model.grid.strides()[model.slab.axis] * (model.slab.end - model.slab.first) * model.parts();
   const int64_t wanted = device.info().backend == Backend::cpu
                              ? (cells < 1 << 18 ? model.threads : 1)
                              : (int64_t{device.info().units} << 17) / cells;
@@ -54,19 +58,27 @@ int runs_per_batch(const Model& model, const Requests& requests, const Device& d
       (64 * cells + requests.numbers_per_copy * model.parts()) * real_bytes(model.scene.precision);
   const int64_t most =
       std::clamp<int64_t>(std::min(wanted, memory_bytes / generous_bytes), 1, 1024);
-  return static_cast<int>(ceil_div(model.runs(), ceil_div(model.runs(), most)));
+  const auto agreed = static_cast<int64_t>(
+      model.slab.ranks.reduced(static_cast<double>(most), Ranks::Reduction::least));
+  return static_cast<int>(ceil_div(model.runs(), ceil_div(model.runs(), agreed)));
 }
+
+class Nowhere final : public Sink {
+ public:
+  void put(Dataset /*dataset*/) override {}
+};
 
 class Runner {
  public:
   Runner(const Scene& scene, Sink& sink, const Device& device, const Options& options)
-      : options_(with_memory(options, device)),
-        model_(scene, threads_of(options), options_.memory_bytes, device.info().id),
+      : options_(options),
+        model_(scene, options, device.info()),
         requests_(model_),
         kernels_(device, scene.precision, model_.threads),
-        checkpoint_(options.checkpoint, scene, sink),
+        checkpoint_(options.checkpoint, scene, sink, *options.ranks),
         batch_runs_(runs_per_batch(model_, requests_, device, options_.memory_bytes)) {
-    write_geometry(model_, sink);
+    Nowhere nowhere;
+    write_geometry(model_, options.ranks->rank == 0 ? sink : nowhere);
   }
 
   Report run(const StepperMaker& make) {
@@ -100,13 +112,6 @@ class Runner {
   }
 
  private:
-  static Options with_memory(Options options, const Device& device) {
-    const int64_t usable = device.info().memory_bytes / 16 * 15;
-    options.memory_bytes =
-        options.memory_bytes > 0 ? std::min(options.memory_bytes, usable) : usable;
-    return options;
-  }
-
   // Says whether it came to the end.
   bool step(const Batch& batch, Simulation& simulation) {
     constexpr double kStretchSeconds = 0.25;
@@ -120,10 +125,14 @@ class Runner {
       const auto made = static_cast<double>(simulation.step() - first);
       report_.stepping_seconds += seconds;
       report_.cell_steps += made * per_step;
-      stretch = static_cast<int64_t>(std::clamp(kStretchSeconds * made / seconds, 1.0, 1e6));
-      const bool goes_on =
-          !options_.progress || options_.progress(progress(batch, simulation, per_step));
-      if (!goes_on || now() - saved_ >= options_.checkpoint_seconds) {
+      const bool stops =
+          options_.progress && !options_.progress(progress(batch, simulation, per_step));
+      // The ranks' clocks differ, and they must all decide alike.
+      std::array agreed{seconds, stops ? 1.0 : 0.0, now() - saved_};
+      options_.ranks->reduce(agreed, Ranks::Reduction::most);
+      stretch = static_cast<int64_t>(std::clamp(kStretchSeconds * made / agreed[0], 1.0, 1e6));
+      const bool goes_on = agreed[1] == 0;
+      if (!goes_on || agreed[2] >= options_.checkpoint_seconds) {
         checkpoint_.save([&](Archive& archive) {
           keep(archive);
           simulation.keep(archive);
@@ -178,19 +187,28 @@ class Runner {
 }  // namespace
 
 Outline outline(const Scene& scene, Sink& sink, const Options& options) {
-  Model model(scene, threads_of(options),
-              options.memory_bytes > 0 ? options.memory_bytes : std::numeric_limits<int64_t>::max(),
-              "the device");
-  const Requests requests(model);
-  write_geometry(model, sink);
-  return outline_of(Batch(model, 0, 1), requests);
+  const Options whole = completed(options, std::numeric_limits<int64_t>::max());
+  Outline made;
+  whole.ranks->together([&] {
+    Model model(scene, whole, {.id = "the device", .name = {}, .driver = {}});
+    const Requests requests(model);
+    Nowhere nowhere;
+    write_geometry(model, whole.ranks->rank == 0 ? sink : nowhere);
+    made = outline_of(Batch(model, 0, 1), requests);
+  });
+  return made;
 }
 
 Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const Device& device,
                 const Options& options) {
-  if (scene.precision == Precision::float64 && !device.info().has_float64)
-    fail(ErrorKind::device, "{} has no float64", device.info().id);
-  return Runner(scene, sink, device, options).run(make);
+  const Options whole = completed(options, device.info().memory_bytes / 16 * 15);
+  Report report;
+  whole.ranks->together([&] {
+    if (scene.precision == Precision::float64 && !device.info().has_float64)
+      fail(ErrorKind::device, "{} has no float64", device.info().id);
+    report = Runner(scene, sink, device, whole).run(make);
+  });
+  return report;
 }
 
 Report run(const Scene& scene, Sink& sink, const Device& device, const Options& options) {

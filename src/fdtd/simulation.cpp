@@ -41,10 +41,12 @@ Demands demands_of(const Batch& batch, const Requests& requests, const Device& d
   // A run that ends by decay seldom needs a tenth of its limit.
   const bool is_open_ended = model.scene.timing.steps == 0 && model.scene.timing.duration == 0;
   return {.steps = model.steps / (is_open_ended ? 20 : 1) * (model.runs() / batch.runs),
-          .period = std::gcd(requests.period, model.scene.timing.energy_interval),
+          .period = std::gcd(std::gcd(requests.period, model.slab.beat), model.scene.timing.energy_interval),
           .memory_bytes = options.memory_bytes - (least - state),
           .threads = model.threads,
-          .steps_per_pass = options.steps_per_pass,
+          .steps_per_pass = model.slab.is_shared() && options.steps_per_pass > 0
+                                ? static_cast<int>(model.slab.steps)
+                                : options.steps_per_pass,
           .measures = options.measure};
 }
 
@@ -63,6 +65,7 @@ Simulation::Simulation(const Batch& batch, const Requests& requests, const Kerne
       resident_(kernels.device(), batch.lattice),
       feeder_(batch, kernels),
       ghosts_(batch, kernels),
+      halos_(batch, kernels.device()),
       energy_(batch, resident_, kernels),
       recorder_(batch, requests, kernels, feeder_.longest_stretch()),
       stepper_(make(resident_, demands)) {}
@@ -75,16 +78,33 @@ void Simulation::advance(int64_t most, Sink& sink) {
       std::min(measured, first + std::min(round_up(most, 12), feeder_.longest_stretch()));
   const SiteData sites = feeder_.begin(first, end - first);
   recorder_.begin(first, end - first);
+  const Slab& slab = model_.slab;
   while (step_ < end) {
-    step_ += stepper_->pass(std::min(end, recorder_.next_after(step_)) - step_,
-                            sites.after(step_ - first, batch_.lattice));
-    ghosts_.renew(stepper_->state());
+    // Each rank's stepper makes passes of its own length, so they agree on where halos are renewed.
+    int64_t stop = std::min(end, recorder_.next_after(step_));
+    if (slab.is_shared()) stop = std::min(stop, step_ + slab.steps);
+    if (slab.beat > 0) stop = std::min(stop, round_up(step_ + 1, slab.beat));
+    while (step_ < stop) {
+      step_ += stepper_->pass(stop - step_, sites.after(step_ - first, batch_.lattice),
+                              [&] { await_halos(); });
+      if (slab.beat == 0 || step_ == stop) ghosts_.renew(stepper_->state());
+    }
+    if (slab.is_shared()) halos_.send(stepper_->state());
+    awaits_halos_ = slab.is_shared();
+    if (step_ == recorder_.next_after(step_ - 1)) await_halos();
     recorder_.visit(stepper_->state(), step_, sink);
   }
+  await_halos();
   feeder_.end(end - first);
   recorder_.end();
   if (step_ == measured) energy_.measure(stepper_->state(), step_);
   synchronize(resident_.device);
+}
+
+void Simulation::await_halos() {
+  if (!std::exchange(awaits_halos_, false)) return;
+  halos_.await();
+  ghosts_.turn_planes(stepper_->state());
 }
 
 void Simulation::finish(Sink& sink, std::vector<PortSpectra>& ports) {
@@ -94,14 +114,8 @@ void Simulation::finish(Sink& sink, std::vector<PortSpectra>& ports) {
 }
 
 void Simulation::keep(Archive& archive) {
-  const Lattice& lattice = batch_.lattice;
-  const int bytes = real_bytes(lattice.precision);
-  const State state = stepper_->state();
   archive.number(step_);
-  for (int copy = 0; copy < lattice.copies; ++copy)
-    archive.on_device(resident_.device, state.fields + copy * state.copy_stride * bytes,
-                      lattice.plane_size() * lattice.size[2] * bytes);
-  archive.on_device(resident_.device, state.memory, lattice.memory_size * lattice.copies * bytes);
+  halos_.keep(archive, stepper_->state());
   feeder_.keep(archive);
   energy_.keep(archive);
   recorder_.keep(archive);

@@ -3,6 +3,7 @@
 #include "fdtd/energy.hpp"
 #include "fdtd/feeder.hpp"
 #include "fdtd/ghosts.hpp"
+#include "fdtd/halos.hpp"
 #include "fdtd/recorder.hpp"
 
 namespace undula::fdtd {
@@ -35,6 +36,7 @@ class Simulation {
  private:
   Simulation(const Batch& batch, const Requests& requests, const Kernels& kernels,
              const Demands& demands, const StepperMaker& make);
+  void await_halos();
 
   const Batch& batch_;
   const Model& model_;
@@ -42,10 +44,12 @@ class Simulation {
   Resident resident_;
   Feeder feeder_;
   Ghosts ghosts_;
+  Halos halos_;
   Energy energy_;
   Recorder recorder_;
   std::unique_ptr<Stepper> stepper_;
   int64_t step_ = 0;
+  bool awaits_halos_ = false;
 };
 
 // `run`, with other steppers.

@@ -24,10 +24,17 @@ void write_slice(const Model& model, const std::string& name, const Slice& slice
       places.push_back(grid.axes[a].position(i, a != slice.axis));
     output.coordinates(std::string(1, kAxisNames[a]), "m", places);
   }
+  Cells own = cells;
+  const Slab& slab = model.slab;
+  own.low[slab.axis] +=
+      std::clamp<int64_t>(slab.first_owned - slab.plane_of(cells.low), 0, cells.extent(slab.axis));
+  if (slab.ranks.rank + 1 < slab.ranks.size)
+    own.high[slab.axis] -=
+        std::clamp<int64_t>(slab.plane_of(cells.high) - slab.end_owned, 0, cells.extent(slab.axis));
   std::vector<double> permittivity;
   std::vector<double> conductivity;
   std::vector<double> metal;
-  cells.for_each([&](const Index3& at) {
+  own.for_each([&](const Index3& at) {
     std::array<double, 3> sums{};
     for (int side = 0; side < 4; ++side) {
       const auto [along, edge] = edge_of_face(slice.axis, at, side);
@@ -48,9 +55,14 @@ void write_slice(const Model& model, const std::string& name, const Slice& slice
     conductivity.push_back(sums[2] > 0 ? sums[1] / sums[2] : 0);
     metal.push_back(1 - sums[2] / 4);
   });
-  output.put("permittivity", "", {"z", "y", "x"}, permittivity);
-  output.put("conductivity", "S/m", {"z", "y", "x"}, conductivity);
-  output.put("metal", "", {"z", "y", "x"}, metal);
+  const auto put = [&](const char* quantity, const char* unit, std::vector<double>& values) {
+    const auto whole =
+        joined(slab, {cells.extent(0), cells.extent(1), cells.extent(2)}, 1, std::move(values));
+    if (slab.ranks.rank == 0) output.put(quantity, unit, {"z", "y", "x"}, whole);
+  };
+  put("permittivity", "", permittivity);
+  put("conductivity", "S/m", conductivity);
+  put("metal", "", metal);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <undula/device.hpp>
@@ -40,8 +41,9 @@ struct SiteData {
 class Stepper {
  public:
   virtual ~Stepper() = default;
-  // Makes one pass of at most `steps` steps, and says how many it made.
-  virtual int pass(int64_t steps, const SiteData& sites) = 0;
+  // Makes one pass of at most `steps` steps, and says how many it made. It calls `await` before it
+  // touches the lattice's halos, or changes as many planes beside them.
+  virtual int pass(int64_t steps, const SiteData& sites, const std::function<void()>& await) = 0;
   virtual State state() const = 0;
   virtual std::string describe() const = 0;
 };

@@ -23,14 +23,29 @@ WeightedTap quadrature(const Grid& grid, int component, const Box& box) {
   return weighted;
 }
 
+Cells own_points(const Tap& tap, const Grid& grid, const Slab& slab) {
+  const Axis& axis = grid.axes[slab.axis];
+  const auto before = [&](int64_t plane, bool is_end) {
+    const std::vector<double>& places = tap.places[slab.axis];
+    return is_end ? 0 : std::ranges::count_if(places, [&](double place) {
+      return axis.stencil(place, is_half(tap.component, slab.axis))[0].index + axis.ghosts < plane;
+    });
+  };
+  const bool is_last = slab.ranks.rank + 1 == slab.ranks.size;
+  return tap.points().along(slab.axis, before(slab.first_owned, slab.ranks.rank == 0),
+                            is_last ? tap.points().high[slab.axis] : before(slab.end_owned, false));
+}
+
 int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
   constexpr int64_t kFrequenciesAtOnce = 16;
-  const Index3 counts = tap.points().high;
-  const int64_t points = tap.points().count();
+  const Cells own = own_points(tap, grid_, slab_);
+  const Index3 counts{own.extent(0), own.extent(1), own.extent(2)};
+  const int64_t points = own.count();
   const int64_t width = count > 0 ? 2 : 1;
   // Threads run along the lattice's first axis on which there is more than one place.
   std::array order{grid_.rotation, (grid_.rotation + 1) % 3, (grid_.rotation + 2) % 3};
-  std::stable_partition(order.begin(), order.end(), [&](int a) { return counts[a] > 1; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](int a) { return tap.places[a].size() > 1; });
   const Index3 field_strides{1, 6 * lattice_.pitch, lattice_.plane_size()};
   const Index3 output_strides{width, width * counts[0], width * counts[0] * counts[1]};
   TapJob job{.copy = copy,
@@ -41,10 +56,11 @@ int64_t Taps::add_sums(const Tap& tap, int copy, int64_t first, int64_t count) {
     const int a = order[k];
     job.stencils[k] = std::ssize(offsets_);
     job.strides[k] = output_strides[a];
-    for (const double place : tap.places[a]) {
+    for (const double place : std::span(tap.places[a]).subspan(own.low[a], counts[a])) {
       for (const Weighted& part : grid_.axes[a].stencil(place, is_half(tap.component, a))) {
-        offsets_.push_back((part.index + grid_.axes[a].ghosts) *
-                           field_strides[grid_.lattice_axis(a)]);
+        offsets_.push_back(
+            (part.index + grid_.axes[a].ghosts - (a == slab_.axis ? slab_.first : 0)) *
+            field_strides[grid_.lattice_axis(a)]);
         weights_.push_back(part.weight);
       }
     }

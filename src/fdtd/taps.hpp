@@ -2,6 +2,7 @@
 
 #include "fdtd/grid.hpp"
 #include "fdtd/kernels.hpp"
+#include "fdtd/slab.hpp"
 #include "fdtd/stepper.hpp"
 
 namespace undula::fdtd {
@@ -26,10 +27,14 @@ struct WeightedTap {
 // point stands for.
 WeightedTap quadrature(const Grid& grid, int component, const Box& box);
 
-// Reads many taps from the fields in one launch.
+// Those whose interpolation begins in planes that this rank owns.
+Cells own_points(const Tap& tap, const Grid& grid, const Slab& slab);
+
+// Reads this rank's points of many taps from the fields, in one launch.
 class Taps {
  public:
-  Taps(const Grid& grid, const Lattice& lattice) : grid_(grid), lattice_(lattice) {}
+  Taps(const Grid& grid, const Slab& slab, const Lattice& lattice)
+      : grid_(grid), slab_(slab), lattice_(lattice) {}
 
   // These say where in the output its numbers start. They are laid out as [z][y][x], or, for
   // running sums, as [frequency][z][y][x] and complex. Those use the phasors from `first` on.
@@ -47,6 +52,7 @@ class Taps {
               DevicePointer output) const;
 
   const Grid& grid_;
+  const Slab& slab_;
   const Lattice& lattice_;
   const Kernels* kernels_ = nullptr;
   int64_t size_ = 0, items_ = 0;

@@ -64,7 +64,7 @@ void add_lumped(const Lumped& lumped, const Blame& blame, const Grid& grid, Mate
       medium.constant += own * c / kVacuumPermittivity;
     });
   }
-  blame.require(is_open, "lies inside metal, which shorts it");
+  blame.require(raster.ranks().any(is_open), "lies inside metal, which shorts it");
 }
 
 // From node to node, it takes the step that strays least from the straight line.

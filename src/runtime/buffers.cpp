@@ -6,14 +6,17 @@ namespace undula {
 
 Buffer real_buffer(const Device& device, Precision precision, std::span<const double> numbers) {
   Buffer buffer(device, std::max<int64_t>(4, std::ssize(numbers)) * real_bytes(precision));
-  upload_reals(buffer, precision, numbers);
+  upload_reals(device, buffer.pointer(), precision, numbers);
   return buffer;
 }
 
-void upload_reals(const Buffer& buffer, Precision precision, std::span<const double> numbers) {
-  if (precision == Precision::float64) return buffer.upload(std::as_bytes(numbers));
+void upload_reals(const Device& device, DevicePointer to, Precision precision,
+                  std::span<const double> numbers) {
+  if (numbers.empty()) return;
+  if (precision == Precision::float64)
+    return device.driver().upload(to, std::as_bytes(numbers), nullptr);
   const std::vector<float> singles(numbers.begin(), numbers.end());
-  buffer.upload(std::as_bytes(std::span(singles)));
+  device.driver().upload(to, std::as_bytes(std::span(singles)), nullptr);
 }
 
 std::vector<double> download_reals(const Device& device, Precision precision, DevicePointer from,

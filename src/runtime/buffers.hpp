@@ -10,7 +10,8 @@ namespace undula {
 
 // Numbers in the precision of the lattice.
 Buffer real_buffer(const Device& device, Precision precision, std::span<const double> numbers);
-void upload_reals(const Buffer& buffer, Precision precision, std::span<const double> numbers);
+void upload_reals(const Device& device, DevicePointer to, Precision precision,
+                  std::span<const double> numbers);
 std::vector<double> download_reals(const Device& device, Precision precision, DevicePointer from,
                                    int64_t count);
 Buffer zeroed_buffer(const Device& device, int64_t bytes);

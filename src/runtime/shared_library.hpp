@@ -1,13 +1,27 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "core/error.hpp"
 
 namespace undula::runtime {
+
+// The program or library that this code is in.
+inline std::filesystem::path own_file() {
+  Dl_info own{};
+  link_map* map = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &own, reinterpret_cast<void**>(&map),
+          RTLD_DL_LINKMAP);
+  std::error_code ignored;
+  return map == nullptr || *map->l_name == '\0'
+             ? std::filesystem::read_symlink("/proc/self/exe", ignored)
+             : std::filesystem::absolute(map->l_name, ignored);
+}
 
 // A library opened at run time, and left open: drivers do not survive being unloaded.
 class SharedLibrary {

@@ -13,7 +13,7 @@ using VectorFinder = VectorKernel (*)(std::string_view name, Precision precision
 
 // Where and how a module's team kernels run.
 struct Site {
-  Site(Device device, Precision precision, int threads, VectorFinder find);
+  Site(Device on, Precision precision, int threads, VectorFinder find);
 
   bool is_cpu() const { return device.info().backend == Backend::cpu; }
   // The precision of Team::wide.

@@ -151,7 +151,7 @@ class CfarPlan::State {
     std::vector<Detection> found;
     constexpr std::array<char, sizeof(T) * kWordsPerRun> kNone{};
     for (int64_t item = 0; item < items_; ++item, words += kWordsPerRun) {
-      if (std::memcmp(kNone.data(), words, sizeof kNone) == 0) continue;
+      if (std::memcmp(kNone.data(), reinterpret_cast<const char*>(words), sizeof kNone) == 0) continue;
       const int64_t runs = ceil_div(columns_, kRun);
       for (int i = 0; i < kRun; ++i) {
         if ((static_cast<unsigned>(words[i % kWordsPerRun]) >> i / kWordsPerRun & 1) != 0)

@@ -119,6 +119,7 @@ void rays(Team& team, const RayTile& tile) {
     const Value specular = of_path(kSpecular);
     const Value ray_count = of_path(kRayCount);
     std::vector<ComplexSum> sums;
+    sums.reserve(tile.receivers * tile.transmitters);
     for (int i = 0; i < tile.receivers * tile.transmitters; ++i) sums.emplace_back(team);
     b.loop(
         b.integer(kRays + 1),

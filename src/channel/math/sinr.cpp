@@ -195,6 +195,7 @@ class SinrWriter {
     const Value link = within(user_ * sectors_ + sector, runtime::kCounts);
     const Long delay = delays_.at(link * delay_stride_ + path, guard);
     std::vector<ComplexSum> sums;
+    sums.reserve(tile_.layers * tile_.receivers);
     for (int i = 0; i < tile_.layers * tile_.receivers; ++i) sums.emplace_back(team_);
     const Value matrix = within(precoder * subbands_ + subband_, runtime::kCounts);
     b_.loop(transmitters_, [&](Value t) {

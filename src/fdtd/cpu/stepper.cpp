@@ -87,25 +87,36 @@ class CpuStepper final : public Stepper {
         });
   }
 
-  int pass(int64_t wanted, const SiteData& sites) override {
+  int pass(int64_t wanted, const SiteData& sites, const std::function<void()>& await) override {
     const int64_t most = schedule_.steps;
     const auto steps = static_cast<int>(ceil_div(wanted, ceil_div(wanted, most)));
     const int64_t slabs = std::ssize(cuts_) - 1;
-    for (const int wedges : {0, 1}) {
-      const int64_t each = slabs - wedges;
-      runtime::share_out(each * lattice_.copies, threads_, threads_,
+    const auto sweep_all = [&](const std::vector<Part>& parts) {
+      runtime::share_out(std::ssize(parts) * lattice_.copies, threads_, threads_,
                          [&](int64_t first, int64_t end, int /*thread*/) {
                            const runtime::FlushDenormals flush;
-                           for (int64_t job = first; job < end; ++job) {
-                             const int64_t k = job % each;
-                             const Part part = wedges == 1
-                                                   ? Part{cuts_[k + 1], cuts_[k + 1], -1, 1}
-                                                   : Part{cuts_[k], cuts_[k + 1], k == 0 ? 0 : 1,
-                                                          k + 1 == slabs ? 0 : -1};
-                             sweep(part, job / each, steps, sites);
-                           }
+                           for (int64_t job = first; job < end; ++job)
+                             sweep(parts[job % parts.size()], job / std::ssize(parts), steps,
+                                   sites);
                          });
+    };
+    std::vector<Part> inner;
+    std::vector<Part> outer;
+    std::vector<Part> wedges;
+    for (int64_t k = 0; k < slabs; ++k) {
+      // A halo loses a plane with each step, as if another slab lay beyond it.
+      const std::array is_end{k == 0, k + 1 == slabs};
+      const bool waits = !has_borders_ || (is_end[0] && lattice_.halos[0] > 0) ||
+                         (is_end[1] && lattice_.halos[1] > 0);
+      (waits ? outer : inner)
+          .push_back({cuts_[k], cuts_[k + 1], is_end[0] && lattice_.halos[0] == 0 ? 0 : 1,
+                      is_end[1] && lattice_.halos[1] == 0 ? 0 : -1});
+      if (k > 0) wedges.push_back({cuts_[k], cuts_[k], -1, 1});
     }
+    sweep_all(inner);
+    await();
+    sweep_all(outer);
+    sweep_all(wedges);
     return steps;
   }
 
@@ -155,6 +166,11 @@ class CpuStepper final : public Stepper {
       cuts_.push_back(std::clamp(even, cuts_.back() + least, planes - (slabs - k) * least));
     }
     cuts_.push_back(planes);
+    // Thin slabs at the halos let the others go ahead, where they are deep enough to pay for that.
+    const int64_t border = 2 * std::max(lattice_.halos[0], lattice_.halos[1]) + 1;
+    has_borders_ = border > 1 && planes / slabs > 12 * border;
+    if (has_borders_ && lattice_.halos[0] > 0) cuts_.insert(cuts_.begin() + 1, border);
+    if (has_borders_ && lattice_.halos[1] > 0) cuts_.insert(cuts_.end() - 1, planes - border);
   }
 
   void list_sites() {
@@ -291,6 +307,7 @@ class CpuStepper final : public Stepper {
   std::array<ChunkTable<T>, 2> tables_;
   std::array<RowCodelet<T>, 2> codelets_;
   std::vector<int64_t> cuts_;
+  bool has_borders_ = false;
   std::vector<Site> sites_;
   std::vector<int64_t> first_sites_;  // Of each row.
 };

@@ -24,6 +24,7 @@ struct Plan {
   Tiling tiling;
   std::shared_ptr<const runtime::Function> kernel{};
   std::vector<Buffer> records{};  // For each slab.
+  int64_t inner_tiles = 0;        // The first ones, which can go before the halos have come.
 
   double seconds_per_step() const { return tiling.seconds / schedule.steps; }
 };
@@ -43,11 +44,12 @@ class GpuStepper final : public Stepper {
     if (!plans.empty()) plan_ = choose(rivals(std::move(plans), demands));
   }
 
-  int pass(int64_t steps, const SiteData& sites) override {
+  int pass(int64_t steps, const SiteData& sites, const std::function<void()>& await) override {
     if (plan_ && steps >= plan_->schedule.steps) {
-      march(*plan_, sites, nullptr);
+      march(*plan_, sites, nullptr, await);
       return plan_->schedule.steps;
     }
+    await();
     if (!plain_) plain_.emplace(resident_);
     (*plain_)(state(), table_, sites);
     return 1;
@@ -110,6 +112,19 @@ class GpuStepper final : public Stepper {
     const Device& device = resident_.device;
     plan.kernel = device.driver().compile(march_kernel(
         lattice_, plan.schedule, plan.tiling.variants, device.info().starts_kernels_early));
+    if (lattice_.halos != std::array<int64_t, 2>{} && !slides()) {
+      std::vector<TileRecord>& tiles = plan.tiling.slabs.front();
+      const auto margin = [&](int side) {
+        return lattice_.halos[side] > 0 ? lattice_.halos[side] + plan.schedule.steps + 1 : 0;
+      };
+      plan.inner_tiles =
+          std::stable_partition(tiles.begin(), tiles.end(),
+                                [&](const TileRecord& tile) {
+                                  return tile.first_plane >= margin(0) &&
+                                         tile.end_plane <= lattice_.size[2] - margin(1);
+                                }) -
+          tiles.begin();
+    }
     for (const auto& slab : plan.tiling.slabs) plan.records.push_back(buffer_of(device, slab));
   }
 
@@ -173,7 +188,8 @@ class GpuStepper final : public Stepper {
     entrants.reserve(plans.size());
     for (const Plan& plan : plans) {
       entrants.emplace_back([&](void* stream) {
-        for (int i = 0; i < 2; ++i) march(plan, {drives.pointer(), captures.pointer()}, stream);
+        for (int i = 0; i < 2; ++i)
+          march(plan, {drives.pointer(), captures.pointer()}, stream, [] {});
       });
     }
     auto seconds = tune::race(resident_.device.driver(), entrants, {.seconds = 3e-4, .rounds = 3});
@@ -183,16 +199,22 @@ class GpuStepper final : public Stepper {
     return std::move(plans[winner]);
   }
 
-  void march(const Plan& plan, const SiteData& sites, void* stream) {
+  void march(const Plan& plan, const SiteData& sites, void* stream,
+             const std::function<void()>& await) {
+    const auto launch = [&](size_t slab, int64_t first, int64_t end) {
+      if (first == end) return;
+      auto arguments = Parameters::arguments(
+          resident_, table_, states_[current_], states_[1 - current_], sites,
+          {plan.records[slab].pointer() + first * int64_t{sizeof(TileRecord)}});
+      arguments.emplace_back(end - first);
+      plan.kernel->launch((end - first) * lattice_.copies, arguments, stream);
+    };
+    launch(0, 0, plan.inner_tiles);
+    await();
     const size_t slabs = plan.records.size();
     for (size_t i = 0; i < slabs; ++i) {
       const size_t slab = current_ == 1 ? i : slabs - 1 - i;
-      const int64_t tiles = std::ssize(plan.tiling.slabs[slab]);
-      auto arguments =
-          Parameters::arguments(resident_, table_, states_[current_], states_[1 - current_], sites,
-                                {plan.records[slab].pointer()});
-      arguments.emplace_back(tiles);
-      plan.kernel->launch(tiles * lattice_.copies, arguments, stream);
+      launch(slab, plan.inner_tiles, std::ssize(plan.tiling.slabs[slab]));
     }
     current_ = 1 - current_;
   }

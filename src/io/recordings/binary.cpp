@@ -35,7 +35,7 @@ class Dca1000 final : public BinarySeries {
 std::optional<NumberType> datatype_named(const std::string& name) {
   for (const std::string stored : {"f32", "f64", "i32", "i16", "i8", "u32", "u16", "u8"}) {
     for (const std::string order : {"", "_le", "_be"}) {
-      if (name == 'c' + stored + order || name == 'r' + stored + order)
+      if ((name.starts_with('c') || name.starts_with('r')) && name.substr(1) == stored + order)
         return NumberType::of(stored[0], std::stoi(stored.substr(1)) / 8, name[0] == 'c',
                               order == "_be");
     }

@@ -11,8 +11,8 @@ using Cells = std::vector<std::string>;
 // How a spreadsheet or an instrument has laid out columns of numbers, as the start of its text
 // shows.
 struct Table {
-  // A `decimal` mark of 0 is to be found out, unless the user has picked columns.
-  Table(std::string_view start, char decimal, bool has_picked);
+  // A `given` decimal mark of 0 is to be found out, unless the user has picked columns.
+  Table(std::string_view start, char given, bool has_picked);
 
   Cells take_row(std::string_view& text, int& line) const;
   std::optional<double> number_in(const Cells& row, std::size_t column) const;

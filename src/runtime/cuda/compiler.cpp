@@ -10,11 +10,8 @@ namespace {
 
 // NVIDIA's wheels, in a site-packages folder that holds this code too.
 std::vector<std::string> wheel_folders() {
-  Dl_info own{};
-  dladdr(reinterpret_cast<void*>(&wheel_folders), &own);
   std::error_code ignored;
-  std::filesystem::path folder =
-      std::filesystem::absolute(own.dli_fname != nullptr ? own.dli_fname : "", ignored);
+  std::filesystem::path folder = own_file();
   while (folder.has_relative_path() && !folder.filename().string().ends_with("-packages"))
     folder = folder.parent_path();
   std::vector<std::string> folders;

@@ -268,6 +268,7 @@ void segment(Team& team, bool is_complex) {
   const auto moments = [&](Value scale,
                            const std::function<Value(Value, Value, Value, int)>& term) {
     std::vector<Variable> sums;
+    sums.reserve(parts);
     for (int part = 0; part < parts; ++part) sums.emplace_back(team.number(0));
     team.builder.branch(team.number(0) < scale, [&] {
       team.spread(length, [&](Value i, Value guard) {
