@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 #include "distributed/launch.hpp"
 #include "settings.hpp"
 
@@ -191,9 +192,12 @@ int run_program(int count, char** arguments, void (*run)(const Settings&),
                 const std::string& only_command) {
   // A write past the limit on file sizes should fail like any other, and be cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::shared_ptr<Ranks> launched;
   Settings settings;
   try {
-    if (distributed::is_launched()) settings.ranks = distributed::open_mpi();
+    const std::string_view first = count > 1 ? arguments[1] : "";
+    if ((first == "fdtd" || first == "channel") && distributed::is_launched())
+      settings.ranks = launched = distributed::open_mpi();
     CLI::App app("Undula: wave computation on GPUs and CPUs");
     app.set_version_flag("--version", UNDULA_VERSION);
     app.require_subcommand(0, 1);
@@ -213,8 +217,12 @@ int run_program(int count, char** arguments, void (*run)(const Settings&),
     }
     settings.command =
         only_command.empty() ? app.get_subcommands().front()->get_name() : only_command;
-    const bool is_shared = settings.command == "fdtd" || settings.command == "channel";
-    require(is_shared || settings.ranks->size == 1, "only fdtd and channel run on several ranks");
+    // Ranks that were each given files of their own work alone.
+    if (!settings.ranks->agree(fingerprint(settings.output, fingerprint(settings.input)))) {
+      settings.ranks = Ranks::alone();
+      settings.device = launched->own_device(settings.device).info().id;
+      settings.options.threads = launched->own_threads(settings.options.threads);
+    }
     settings.quiet = settings.quiet || settings.ranks->rank > 0;
     settings.ranks->together([&] { run(settings); });
     if (std::fflush(stdout) != 0) fail(ErrorKind::io, "cannot write to standard output");

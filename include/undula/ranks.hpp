@@ -43,6 +43,8 @@ class UNDULA_API Ranks {
     return number;
   }
   bool any(bool holds) { return reduced(holds ? 1 : 0, Reduction::most) > 0; }
+  /// Whether all ranks give the same.
+  bool agree(std::uint64_t own);
   /// Each rank's number.
   std::vector<std::int64_t> listed(std::int64_t own);
   /// Rank 0 gets everyone's numbers, and the others nothing.

@@ -1,10 +1,13 @@
 // The scheduler of `undula channel`, which uses a network as any other would.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <undula/network.hpp>
 
 #include "channel/matrices.hpp"
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 #include "core/units.hpp"
 #include "runtime/cpu/threads.hpp"
 
@@ -73,6 +76,10 @@ Results simulate_share(const Scenario& scenario, const Device& device, int threa
   std::vector<std::vector<int64_t>> served(sectors);
   const std::vector<double> serving = network.drop()["users/serving"].real();
   const int64_t all = std::ssize(serving);
+  require(
+      ranks.agree(fingerprint(fmt::format("{} {} {} {}", fmt::join(serving, " "), scenario.slots,
+                                          scenario.layers, scenario.subcarriers))),
+      "the ranks have different scenarios");
   for (int64_t user = 0; user < all; ++user) served[std::lround(serving[user])].push_back(user);
 
   const int64_t size = transmitters * scenario.layers;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 #include "core/roots.hpp"
 #include "distributed/transfer.hpp"
 #include "runtime/buffers.hpp"
@@ -22,16 +23,12 @@ void check(const Transform& t, Ranks& ranks) {
           "a distributed transform has 1 to 3 axes, not {}", t.shape.size());
   require(std::ranges::min(t.shape) > 0 && checked_product(t.shape) < int64_t{1} << 50,
           "a distributed array cannot have the shape ({})", fmt::join(t.shape, ", "));
-  std::vector<double> told(t.shape.begin(), t.shape.end());
-  told.resize(3);
-  for (const int choice :
-       {static_cast<int>(t.kind), static_cast<int>(t.precision), static_cast<int>(t.direction),
-        static_cast<int>(t.norm), static_cast<int>(t.decomposition), int{t.is_transposed},
-        int{t.input.has_value()}, int{t.output.has_value()}})
-    told.push_back(choice);
-  std::vector<double> most = told;
-  ranks.reduce(most, Ranks::Reduction::most);
-  require(!ranks.any(most != told),
+  const std::array choices{static_cast<int>(t.kind),          static_cast<int>(t.precision),
+                           static_cast<int>(t.direction),     static_cast<int>(t.norm),
+                           static_cast<int>(t.decomposition), int{t.is_transposed},
+                           int{t.input.has_value()},          int{t.output.has_value()}};
+  require(ranks.agree(
+              fingerprint(fmt::format("{}; {}", fmt::join(t.shape, " "), fmt::join(choices, " ")))),
           "the ranks describe different transforms, or only some of them give boxes");
 }
 

@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "fdtd/checkpoint.hpp"
+#include "fdtd/digest.hpp"
 #include "fdtd/simulation.hpp"
 #include "fdtd/slices.hpp"
 
@@ -206,6 +207,8 @@ Report run_with(const StepperMaker& make, const Scene& scene, Sink& sink, const 
   whole.ranks->together([&] {
     if (scene.precision == Precision::float64 && !device.info().has_float64)
       fail(ErrorKind::device, "{} has no float64", device.info().id);
+    require(whole.ranks->size == 1 || whole.ranks->agree(digest(scene)),
+            "the ranks have different scenes");
     report = Runner(scene, sink, device, whole).run(make);
   });
   return report;

@@ -37,6 +37,14 @@ class Alone final : public Ranks {
 
 std::shared_ptr<Ranks> Ranks::alone() { return std::make_shared<Alone>(); }
 
+bool Ranks::agree(std::uint64_t own) {
+  const auto high = static_cast<double>(own >> 32);
+  const auto low = static_cast<double>(own & 0xffffffff);
+  std::array ends{high, -high, low, -low};
+  reduce(ends, Reduction::most);
+  return ends[0] == -ends[1] && ends[2] == -ends[3];
+}
+
 std::vector<std::int64_t> Ranks::listed(std::int64_t own) {
   std::vector<double> numbers(size);
   numbers[rank] = static_cast<double>(own);
