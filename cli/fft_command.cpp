@@ -130,6 +130,7 @@ class FileTransform {
     out_shape_ = t.shape;
     if (to_half) out_shape_[last] = out_shape_[last] / 2 + 1;
     t.output.strides = strides_for(out_shape_, in_->fortran_order);
+    fft::state(t, Device("cpu").info(), 1);  // And the sizes, before memory is taken for them.
     if (!s_.window.empty()) make_window();
   }
 

@@ -11,6 +11,7 @@ add_executable(undula_tests
   channel_test.cpp
   codegen_test.cpp
   distributed_test.cpp
+  endurance_test.cpp
   execution_test.cpp
   fdtd_circuits_test.cpp
   fdtd_physics_test.cpp
@@ -43,3 +44,21 @@ set_tests_properties(Example.FindsItsMode PROPERTIES PASS_REGULAR_EXPRESSION "at
 
 add_library(undula_cufft_on_host MODULE support/cufft_on_host.cpp)
 target_link_libraries(undula_cufft_on_host PRIVATE undula_cufft_api undula)
+
+if(UNDULA_BUILD_FORMATS)
+  add_executable(undula_fuzz fuzz/readers.cpp ../compat/fftw/wisdom.cpp)
+  target_include_directories(undula_fuzz PRIVATE ../compat)
+  target_link_libraries(undula_fuzz PRIVATE undula_formats)
+  file(GLOB folders fuzz/inputs/*)
+  foreach(folder ${folders})
+    cmake_path(GET folder FILENAME format)
+    add_test(NAME Reader.SurvivesWhatFuzzingFound/${format} COMMAND undula_fuzz ${folder})
+    set_tests_properties(Reader.SurvivesWhatFuzzingFound/${format} PROPERTIES
+                         ENVIRONMENT UNDULA_FUZZ_FORMAT=${format} TIMEOUT 60)
+  endforeach()
+endif()
+if(UNDULA_FUZZ)
+  target_compile_definitions(undula_fuzz PRIVATE UNDULA_FUZZ)
+  target_link_options(undula_fuzz PRIVATE -fsanitize=fuzzer)
+  target_compile_options(undula_codelets PRIVATE -fno-sanitize=all)
+endif()

@@ -1,4 +1,9 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "runtime/disk_cache.hpp"
 #include "support/fixtures.hpp"
@@ -54,6 +59,28 @@ TEST(DiskCache, DoesNotTrustAFolderThatOthersCanWriteTo) {
   EXPECT_EQ(fs::status(cache.path() / "kernels").permissions(), fs::perms::owner_all);
   fs::permissions(cache.path() / "kernels", fs::perms::all);
   EXPECT_EQ(cache_read(Shelf::kernels, "key"), std::nullopt);
+}
+
+TEST(DiskCache, HoldsOnlyWholeEntriesWhileWritersAreKilled) {
+  const FreshCache cache;
+  const auto value = [](int writer) { return std::string(200'000 + writer, static_cast<char>(writer)); };
+  std::array<pid_t, 16> writers{};
+  for (int writer = 0; writer < 16; ++writer) {
+    writers.at(writer) = fork();
+    ASSERT_GE(writers.at(writer), 0);
+    if (writers.at(writer) > 0) continue;
+    alarm(60);
+    for (const std::string own = value(writer);;) cache_write(Shelf::kernels, "key", own);
+  }
+  while (!cache_read(Shelf::kernels, "key")) std::this_thread::yield();
+  for (const pid_t writer : writers) {
+    kill(writer, SIGKILL);
+    waitpid(writer, nullptr, 0);
+    for (int i = 0; i < 20; ++i) {
+      const std::string found = cache_read(Shelf::kernels, "key").value_or("missing");
+      EXPECT_TRUE(found == value(found[0]));
+    }
+  }
 }
 
 class KernelCache : public OnEachDevice {};

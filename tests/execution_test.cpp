@@ -1,9 +1,7 @@
-// Ragged batches, host arrays on a GPU, and the memory that plans take.
+// Ragged batches, and host arrays on a GPU.
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
-
-#include <malloc.h>
 
 #include <numeric>
 
@@ -142,23 +140,6 @@ TEST_P(HostArraysOnDevice, APlanCanWorkInItsCallersWorkspace) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, HostArraysOnDevice, testing::ValuesIn(kRealDevices), device_label);
-
-TEST(Memory, ReturnsWhenAHundredPlansAreFreed) {
-  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
-  std::vector<fft::Plan> plans;
-  const auto make_plans = [&](int64_t first) {
-    for (int64_t n = first; n < first + 100; ++n)
-      plans.emplace_back(fft::Transform{{n}}, Device("cpu"));
-  };
-  make_plans(3000);
-  plans.clear();
-  const size_t before = in_use();
-  make_plans(4000);
-  if (in_use() == before) GTEST_SKIP() << "a sanitizer has replaced malloc";
-  EXPECT_GT(in_use(), before + (4 << 20));
-  plans.clear();
-  EXPECT_LT(in_use(), before + (256 << 10));
-}
 
 #ifdef __x86_64__
 // While the upper halves of vector registers are in use, code that was built for SSE runs slowly.

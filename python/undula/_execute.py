@@ -128,8 +128,10 @@ class Prepared:
         out: Array,
         in_place: bool,
         factors: Factors,
+        converted_to: str | None,
     ) -> None:
         self.family = family
+        self.converted_to = converted_to
         self.shape = shapes.allocated
         self.dtype = shapes.out_dtype
         self.plan: _core.Plan | None = None
@@ -223,13 +225,13 @@ def prepare(
 ) -> tuple[Prepared, Array, Factors]:
     """The plan, with the input and the factors as it needs them.
 
-    It is cached under `key`, if that is given and the input needs no converting.
+    It is cached under `key`, if that is given.
     """
     dtype = working_dtype(family.dtype(x), reads_integers)
+    converted_to = None
     if dtype != family.dtype(x):
-        x = family.convert(x, "float32" if family is JAX else dtype, x)
-        dtype = family.dtype(x)
-        key = None
+        dtype = converted_to = "float32" if family is JAX else dtype
+        x = family.convert(x, dtype, x)
     precision = NUMBER_TYPES[dtype].precision
     window, weight, spectrum = (
         None
@@ -270,6 +272,7 @@ def prepare(
             out,
             in_place,
             factors,
+            converted_to,
         ),
     )
     return prepared, x, factors
@@ -297,6 +300,8 @@ def transform(arguments: tuple[Any, ...], x: Any, out: Array = None, spectrum: A
                 (None,) * 3,
                 key=key if ready is x else None,
             )
+        elif prepared.converted_to is not None:
+            x = family.convert(x, prepared.converted_to, x)
         return prepared.run(x)
     x = family.accept(x)
     if family.needs_gradient(x):

@@ -23,7 +23,7 @@ inline float from_half(std::uint16_t bits) {
   const std::uint32_t size = (bits & 0x7fffU) << 13;
   const float value = size >= 0x0f800000 ? std::bit_cast<float>(size | 0x7f800000)
                                          : std::bit_cast<float>(size) * 0x1p112F;
-  return bits >> 15 != 0 ? -value : value;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) | (bits & 0x8000U) << 16);
 }
 
 // Drops the low bits of a number, rounding to the nearest and ties to even.

@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/integers.hpp"
+#include "fft/transform.hpp"
 #include "io/csv.hpp"
 
 namespace undula::io {
@@ -73,6 +74,7 @@ std::vector<Case> read_cases(const std::filesystem::path& path) {
   for (const CsvRow& row : read_csv(path, {"shape", "precision"})) {
     try {
       cases.push_back(parse_case(row.cells));
+      fft::state(cases.back().transform(), Device("cpu").info(), 1);
     } catch (const Error& error) {
       fail(error.kind(), "{}:{}: {}", path.string(), row.line, error.what());
     }

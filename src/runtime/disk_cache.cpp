@@ -74,15 +74,16 @@ std::optional<std::string> cache_read(Shelf shelf, std::string_view key) {
   const auto folder = private_folder(shelf, false);
   if (!folder) return std::nullopt;
   const fs::path path = *folder / file_name(key);
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const auto size = static_cast<std::uintmax_t>(file.tellg());
   const size_t start = header({}, {}).size() + key.size();
-  if (error || size < start || size > kLargestEntry) return std::nullopt;
+  if (!file || size < start || size > kLargestEntry) return std::nullopt;
   std::string entry(size, '\0');
-  std::ifstream(path, std::ios::binary).read(entry.data(), static_cast<std::streamsize>(size));
+  file.seekg(0).read(entry.data(), static_cast<std::streamsize>(size));
   std::string value = entry.substr(start);
   if (!entry.starts_with(header(key, value).append(key))) return std::nullopt;
-  fs::last_write_time(path, fs::file_time_type::clock::now(), error);
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return value;
 }
 

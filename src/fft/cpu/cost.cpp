@@ -120,7 +120,7 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
     sweeps += 1 - direct;
     demand[kCopiedRows] += rows * (route == Route::along ? 1 - share : 1 - direct);
     if (route == Route::single) {
-      demand[kSinglePoints] += points * share * port->parts() * (port->is_mapped() ? 2 : 1);
+      demand[kSinglePoints] += points * share * port->parts() * (port->permutation ? 2 : 1);
     } else if (route == Route::along) {
       const int64_t whole = round_up(shape.rows, std::max(1, pairs ? lanes / 2 : lanes));
       demand[kTransposedRows] += tiles * static_cast<double>(whole) * share * (2 - full);
@@ -199,7 +199,9 @@ Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device)
   const double directions = problem.filter ? 2 : 1;
   Demand demand{};
   demand[kPasses] = 1;
-  demand[kOperations] = directions * rows * 2.5 * std::log2(static_cast<double>(problem.length()));
+  // The best plans spend about this much on each halving. A large prime takes two transforms.
+  const int64_t prime = largest_prime_factor(problem.length());
+  demand[kOperations] = directions * rows * (4.2 * std::log2(static_cast<double>(problem.length())) + (prime > 31 ? 10 * std::log2(prime) : 0));
   add_traffic(demand, level_of(problem, 1, device),
               static_cast<double>(problem.bytes()) / problem.threads);
   return demand;
@@ -222,7 +224,7 @@ tune::Model default_model() {
                                           {"copied row", 1.86},
                                           {"transposed row", 0.398},
                                           {"multiplied row", 0.573},
-                                          {"single point", 3.3},
+                                          {"single point", 0.4},
                                           {"tile byte in level 2", 0.00155},
                                           {"tile byte beyond", 0.00436},
                                           {"level 2 byte", 0.000838},

@@ -2,13 +2,20 @@
 
 #include <algorithm>
 
-#include "core/elements.hpp"
 #include "fft/tables.hpp"
 #include "runtime/cpu/host_driver.hpp"
 
 namespace undula::fft::cpu {
 
 using runtime::host_address;
+
+namespace {
+
+Slope slope_of(const TileIndex& index, int64_t origin, int part, const Slope& mapped) {
+  return Slope{origin + index.within(0, 0, part), index.row_step, index.lane_step} + mapped * index.mapped;
+}
+
+}  // namespace
 
 TileIndex::TileIndex(const Index& index, const Shape& shape)
     : steps(index.steps),
@@ -40,12 +47,10 @@ Mover<T>::Mover(const Port& port, const Shape& shape, const std::vector<int64_t>
 }
 
 template <class T>
-int64_t Mover<T>::mapping(int64_t row, int lane, int part,
-                          const std::array<int64_t, 2>& bases) const {
+int64_t Mover<T>::mapping(int64_t row, int part) const {
   if (sources_.empty()) return 0;
-  const int64_t first = bases[0] + sources_[0].within(row, lane, part);
-  return sources_.size() == 1 ? permuted_[first]
-                              : std::min(first, bases[1] + sources_[1].within(row, lane, part));
+  const int64_t first = sources_[0].within(row, 0, part);
+  return sources_.size() == 1 ? permuted_[first] : std::min(first, sources_[1].within(row, 0, part));
 }
 
 template <class T>
@@ -64,7 +69,7 @@ bool Mover<T>::list_rows() {
   for (int64_t row = 0; row < rows; ++row) {
     for (int part = 0; part < 2; ++part) {
       const int own = parts_go_together_ ? 0 : part;
-      const int64_t mapped = mapping(row, 0, own, {});
+      const int64_t mapped = mapping(row, own);
       const auto excludes = [&](const Limit& bound) {
         return bound.index.is_same_for_all_transforms &&
                bound.index.within(row, 0, own, mapped) >= bound.limit;
@@ -183,39 +188,62 @@ template <class T>
 template <bool kStore>
 void Mover<T>::move_singly(DevicePointer array, const Visit& visit, T* tile, int64_t first,
                            int64_t last) const {
-  if (!kStore) kernels_.clear(tile, place_of_position_.data() + first, last - first, 2);
-  const int64_t bytes = element_ == Element::native ? sizeof(T) : element_bytes(element_, {});
-  std::array<int64_t, 2> bases{};
-  for (size_t i = 0; i < sources_.size(); ++i) bases.at(i) = sources_[i].at(visit);
-  for (int lane = 0; lane < visit.lanes; ++lane) {
-    int64_t origin = address_.at(visit);
-    if (start_) {
-      const long* listed =
-          host_address<long>(visit.arguments.operands[static_cast<size_t>(Slot::starts)]);
-      origin += listed[start_->at(visit) + start_->within(0, lane, 0)];
-    }
-    for (int64_t row = first; row < last; ++row) {
-      for (int part = 0; part < parts_; ++part) {
-        const int own = parts_go_together_ ? 0 : part;
-        const int64_t mapped = mapping(row, lane, own, bases);
-        const auto excludes = [&](const Limit& bound) {
-          return bound.index.at(visit) + bound.index.within(row, lane, own, mapped) >= bound.limit;
+  constexpr int64_t kCachedRows = 64;
+  const int64_t origin = address_.at(visit);
+  std::array<long, kMostLanes> starts{};
+  for (int lane = 0; start_ && lane < visit.lanes; ++lane)
+    starts[lane] = host_address<long>(visit.arguments.operands[static_cast<size_t>(
+        Slot::starts)])[start_->at(visit) + start_->within(0, lane, 0)];
+  for (; first < last; first += kCachedRows) {
+    const Patch rows{first, std::min(kCachedRows, last - first), 0, visit.lanes};
+    if (!kStore) kernels_.clear(tile, place_of_position_.data() + first, rows.rows, 2);
+    for (int part = 0; part < parts_; ++part) {
+      each_patch(rows, visit, parts_go_together_ ? 0 : part, [&](const Patch& patch, const Slope& mapped) {
+        const Slope address = slope_of(address_, origin, part, permuted_.empty() ? mapped : Slope{});
+        const auto go = [&](const auto& offset) {
+          copy_patch<kStore>(patch, std::abs(address.row) < std::abs(address.lane), element_,
+                             host_address(array), offset, tile + part * kernels_.lanes,
+                             place_of_position_.data());
         };
-        if (!bounds_.empty() && std::any_of(bounds_.begin(), bounds_.end(), excludes)) continue;
-        std::byte* const number =
-            host_address(array) + (origin + address_.within(row, lane, part, mapped)) * bytes;
-        T& held = tile[place_of_position_[row] + part * kernels_.lanes + lane];
-        if (element_ == Element::native) {
-          std::memcpy(kStore ? static_cast<void*>(number) : &held,
-                      kStore ? static_cast<void*>(&held) : number, sizeof(T));
-        } else if (kStore) {
-          encode(element_, static_cast<float>(held), number);
-        } else {
-          held = decode(element_, number);
-        }
-      }
+        if (!start_ && permuted_.empty()) return go(address);
+        go([&](int64_t row, int64_t lane) {
+          return address(row, lane) + starts[lane] +
+                 (permuted_.empty() ? 0 : address_.mapped * permuted_[mapped(row, lane)]);
+        });
+      });
     }
   }
+}
+
+// Halves a patch until no fold or bound runs through it. For each piece that is in memory, `take`
+// gets the value of the fold, or the source of the permutation.
+template <class T>
+template <class Take>
+void Mover<T>::each_patch(const Patch& patch, const Visit& visit, int part, const Take& take) const {
+  const auto seen = [&](const TileIndex& index, const Slope& mapped) {
+    return slope_of(index, index.at(visit), part, mapped);
+  };
+  const auto halve = [&](const Slope& across) {
+    for (const Patch& half : patch.halves(across)) each_patch(half, visit, part, take);
+  };
+  Slope mapped = sources_.empty() ? Slope{} : seen(sources_[0], {});
+  if (sources_.size() == 2) {
+    const Slope back = seen(sources_[1], {});
+    const Slope lead = mapped + back * -1;
+    const auto [least, most] = patch.range(lead);
+    if (least < 0 && most > 0) return halve(lead);
+    if (most > 0) mapped = back;
+  }
+  for (const Limit& bound : bounds_) {
+    const bool is_scattered = !permuted_.empty() && bound.index.mapped != 0;
+    if (is_scattered && patch.rows * patch.lanes > 1) return halve({0, 1, 1});
+    const Slope index =
+        seen(bound.index, is_scattered ? Slope{permuted_[mapped(patch.row, patch.lane)]} : mapped);
+    const auto [least, most] = patch.range(index);
+    if (least >= bound.limit) return;
+    if (most >= bound.limit) return halve(index);
+  }
+  take(patch, mapped);
 }
 
 template class Mover<float>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fft/cpu/patch.hpp"
 #include "fft/cpu/schedule.hpp"
 #include "fft/cpu/tile_kernels.hpp"
 #include "fft/target.hpp"
@@ -58,12 +59,14 @@ class Mover {
   };
 
   bool list_rows();
-  int64_t mapping(int64_t row, int lane, int part, const std::array<int64_t, 2>& bases) const;
+  int64_t mapping(int64_t row, int part) const;
   template <bool kStore>
   void move(DevicePointer array, const Visit& visit, T* tile) const;
   template <bool kStore>
   void move_singly(DevicePointer array, const Visit& visit, T* tile, int64_t first,
                    int64_t last) const;
+  template <class Take>
+  void each_patch(const Patch& patch, const Visit& visit, int part, const Take& take) const;
 
   TileKernels<T> kernels_ = tile_kernels<T>();
   Element element_;

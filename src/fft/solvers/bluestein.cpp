@@ -25,11 +25,11 @@ std::set<int64_t> padded_lengths(int64_t least) {
 // Since j k = (j^2 + k^2 - (k - j)^2) / 2, any DFT is a convolution (Bluestein, 1970):
 //   X[k] = c[k] sum over j of (x[j] c[j]) conj c[k - j],  with c[j] = exp(-pi i j^2 / n).
 // The chirp is even, so its two ends may share a place and 2 n - 2 points are enough.
-std::vector<Recipe> bluestein(const Problem& problem, const Target& /*target*/) {
+std::vector<Recipe> bluestein(const Problem& problem, const Target& target) {
   const auto axes = problem.axes();
   const int64_t n = problem.length();
   if (axes.size() != 1 || !problem.is_complex() || problem.filter || problem.tangle ||
-      problem.in.permutation || problem.out.permutation || largest_prime_factor(n) <= 13) {
+      problem.in.permutation || problem.out.permutation || largest_prime_factor(n) <= target.traits().largest_cheap_radix) {
     return {};
   }
   const Index position = Index::along(axes.front(), problem.rank());
