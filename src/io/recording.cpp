@@ -20,7 +20,8 @@ Array Recording::read_all() {
     Array array = Array::allocate(shape, fortran_order, precision, is_complex);
     const int64_t count = checked_product(shape);
     require(read(array.bytes().data(), count) == count,
-            "{}: the file is truncated: it should have {} samples", name, shape[0]);
+            "{}: the file is truncated: it should have {} samples", name,
+            shape.empty() ? 1 : shape[0]);
     return array;
   }
   const int64_t each = shape[1] * ceil_div(1 << 18, shape[1]);
