@@ -182,14 +182,13 @@ class Tiler {
     if (region.variant.uses(2)) depth = std::min(depth, kMostDepth / 3);
     if (region.variant.stored_numbers(lattice_) > 0)
       depth = std::min(depth, std::max<int64_t>(depth / 3, 24));
-    const int64_t planes = region.cells.extent(2);
-    const int64_t layers = ceil_div(planes, depth);
     const std::vector<Cells> layer = columns(region);
     std::vector<Cells> all;
-    for (int64_t k = 0; k < layers; ++k) {
-      for (const Cells& column : layer)
-        all.push_back(column.along(2, column.low[2] + planes * k / layers,
-                                   column.low[2] + planes * (k + 1) / layers));
+    for (int64_t z = region.cells.low[2]; z < region.cells.high[2]; z = all.back().high[2]) {
+      const int64_t left = region.cells.high[2] - z;
+      const bool tapers = schedule_.taper > 0 && left >= 2 * schedule_.taper;
+      const int64_t planes = tapers ? std::min(depth, left / 2) : left / ceil_div(left, depth);
+      for (const Cells& column : layer) all.push_back(column.along(2, z, z + planes));
     }
     return all;
   }
