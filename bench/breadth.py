@@ -70,7 +70,9 @@ def report(rows: list[tuple[str, str, float, float]]) -> None:
         ratios = {name: theirs / ours for own, name, ours, theirs in rows if own == feature}
         worst = min(ratios, key=ratios.__getitem__)
         mean = statistics.geometric_mean(ratios.values())
-        print(f"{feature}: {mean:.2f} over {len(ratios)}; the least is {ratios[worst]:.2f}, {worst}")
+        print(
+            f"{feature}: {mean:.2f} over {len(ratios)}; the least is {ratios[worst]:.2f}, {worst}"
+        )
     for _, name, ours, theirs in rows:
         if ours > theirs:
             print(f"  slower: {name}: {ours * 1e6:.1f} us against {theirs * 1e6:.1f}")

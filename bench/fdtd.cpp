@@ -1,5 +1,6 @@
 // Times whole FDTD runs with their monitors, beside the memory's rate and a plain serial loop.
 //   bench_fdtd DEVICE [SCENE SIZE]...      as in  bench_fdtd cuda working 301x417x233
+// A fourth number in a size counts the steps.
 #include <fmt/format.h>
 
 #include <chrono>
@@ -97,19 +98,20 @@ void run_cases(const std::shared_ptr<Ranks>& ranks, const Device& device,
   require(cases.size() % 2 == 0, "each scene needs a size");
   if (ranks->rank > 0)
     require(std::freopen("/dev/null", "w", stdout) != nullptr, "cannot be quiet");
-  const double roof = roofline(device);
-  const double serial = serial_rate();
+  const double roof = ranks->rank == 0 ? roofline(device) : 1;
+  const double serial = ranks->rank == 0 ? serial_rate() : 1;
   fmt::print("{}: the roofline is {:.1f} Gcell-steps/s, and the serial loop makes {:.3f}\n",
              device.info().name, roof / 1e9, serial / 1e9);
   fmt::print(
       "scene,size,gcell_steps_per_second,over_roofline,over_serial,building_seconds,all_seconds,"
       "bytes_per_cell,schedule\n");
   for (size_t i = 0; i < cases.size(); i += 2) {
-    const auto shape = io::parse_shape(cases[i + 1]);
-    require(scenes.contains(cases[i]) && shape.size() == 3,
+    auto shape = io::parse_shape(cases[i + 1]);
+    if (shape.size() == 3) shape.push_back(kSteps);
+    require(scenes.contains(cases[i]) && shape.size() == 4,
             "the scenes are walls, walls-1 (one step a pass), working, graded and antenna, in "
             "three dimensions");
-    const fdtd::Scene scene = scenes.at(cases[i])({shape[0], shape[1], shape[2]}, kSteps);
+    const fdtd::Scene scene = scenes.at(cases[i])({shape[0], shape[1], shape[2]}, shape[3]);
     const fdtd::Options options{.steps_per_pass = cases[i] == "walls-1" ? 1 : 0, .ranks = ranks};
     Discard sink;
     // A short run first compiles the kernels that are compiled on first use.
@@ -122,7 +124,7 @@ void run_cases(const std::shared_ptr<Ranks>& ranks, const Device& device,
     const double rate = report.cell_steps / report.stepping_seconds;
     fmt::print("{},{},{:.2f},{:.3f},{:.0f},{:.2f},{:.2f},{:.1f},\"{}\"\n", cases[i], cases[i + 1],
                rate / 1e9, rate / roof, rate / serial, report.building_seconds, taken.count(),
-               static_cast<double>(report.outline.best_bytes) * kSteps / report.cell_steps,
+               static_cast<double>(report.outline.best_bytes * shape[3]) / report.cell_steps,
                report.schedule);
     std::fflush(stdout);
   }

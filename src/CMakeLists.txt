@@ -173,6 +173,7 @@ add_library(undula_objects OBJECT
   channel/tap_generator.cpp
   channel/teams.cpp
   distributed/launch.cpp
+  distributed/one_host.cpp
   distributed/plan.cpp
   distributed/route.cpp
   distributed/transfer.cpp

@@ -71,10 +71,11 @@ void expect_random_transform(const Device& device, unsigned seed, int64_t points
       .execute(wholes[0], wholes[1]);
   std::atomic<size_t> outputs = 0;
   on_ranks(count, [&](const std::shared_ptr<Ranks>& ranks) {
+    if (seed % 2 == 1) ranks->local_size = 1;  // As if each had a host of its own.
     distributed::Transform own = t;
     if (!boxes[0].empty()) own.input = boxes[0][ranks->rank];
     if (!boxes[1].empty()) own.output = boxes[1][ranks->rank];
-    const distributed::Plan plan(own, ranks, device);
+    const distributed::Plan plan(own, ranks, device, {.threads = 1});
     const std::vector<double> expected =
         part_in(wholes[1], shapes[1], own.output.value_or(plan.output_box()));
     std::vector<double> found(expected.size());

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/fingerprint.hpp"
 #include "core/roots.hpp"
+#include "distributed/one_host.hpp"
 #include "distributed/transfer.hpp"
 #include "runtime/buffers.hpp"
 #include "runtime/visit.hpp"
@@ -87,6 +88,8 @@ class Plan::State {
                       route.output)),
         exchange_(*ranks, device) {
     options.threads = ranks->own_threads(options.threads);
+    on_one_host_ = OnOneHost::make(transform, route, *ranks, device, options);
+    if (on_one_host_) return;
     std::vector<int> natural(route.shape.size());
     std::iota(natural.begin(), natural.end(), 0);
     const Stage& first = route.stages.front();
@@ -105,6 +108,7 @@ class Plan::State {
     runtime::check_pointer(device, in, input);
     runtime::check_pointer(device, out, output);
     runtime::check_apart(device, out, output, in, input);
+    if (on_one_host_) return on_one_host_->execute(input, output, *ranks);
     if (arrival_) {
       exchange_.expect(placed(arrival_->receives, work_[source_of(0)].pointer()));
       for (const auto& parts : arrival_->sends) exchange_.send(placed(parts, input));
@@ -132,6 +136,7 @@ class Plan::State {
   }
 
   int64_t workspace_bytes() const {
+    if (on_one_host_) return on_one_host_->held_bytes;
     return std::reduce(work_bytes_.begin(), work_bytes_.end(), held_bytes_);
   }
 
@@ -141,12 +146,14 @@ class Plan::State {
                                     transfer->bytes)
                       : "";
     };
+    const std::vector<Stage>& stages = on_one_host_ ? on_one_host_->stages : route.stages;
     std::string text = line(arrival_);
-    for (size_t i = 0; i < passes_.size(); ++i) {
-      const Stage& stage = route.stages[i];
-      text += fmt::format("transform axes {} of {}, in {} chunks\n{}", fmt::join(stage.axes, ", "),
-                          fmt::join(shape_of(stage.in[ranks->rank]), " x "),
-                          passes_[i].chunks.size(), line(passes_[i].transfer));
+    for (size_t i = 0; i < stages.size(); ++i) {
+      text += fmt::format("transform axes [{}] of {}, ", fmt::join(stages[i].axes, ", "),
+                          fmt::join(shape_of(stages[i].in[ranks->rank]), " x "));
+      text += on_one_host_ ? "through the host's memory\n"
+                           : fmt::format("in {} chunks\n{}", passes_[i].chunks.size(),
+                                         line(passes_[i].transfer));
     }
     return text;
   }
@@ -198,17 +205,9 @@ class Plan::State {
       Chunk& chunk =
           pass.chunks.emplace_back(Chunk{{}, taken[k].start * in_bytes, result.start * out_bytes});
       if (count_of(result.box) == 0) continue;
-      fft::Transform own{
-          shape_of(stage.is_real && transform.kind == Kind::complex_to_real ? result.box
-                                                                            : taken[k].box),
-          stage.axes,
-          transform.precision,
-          transform.direction,
-          transform.norm,
-          false,
-          stage.is_real ? transform.kind : Kind::complex,
-          {taken[k].strides},
-          {result.strides}};
+      fft::Transform own = stage.transform_of(transform, taken[k].box, result.box);
+      own.input.strides = taken[k].strides;
+      own.output.strides = result.strides;
       if (route.is_folded && number == 0) own.output.multiplier = {true, result.strides};
       const auto [found, is_new] = plans.try_emplace(own.shape, own, device, options);
       chunk.plan = found->second;
@@ -246,6 +245,7 @@ class Plan::State {
     held_bytes_ += twiddles_->bytes();
   }
 
+  std::optional<OnOneHost> on_one_host_;
   runtime::Exchange exchange_;
   std::optional<Transfer> arrival_;
   std::vector<Pass> passes_;

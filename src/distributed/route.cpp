@@ -35,12 +35,6 @@ Boxes split(const Sizes& shape, const std::vector<int>& axes, int ranks) {
   return boxes;
 }
 
-bool is_whole(const Boxes& boxes, const Sizes& shape, int axis) {
-  return std::ranges::all_of(boxes, [&](const Box& box) {
-    return count_of(box) == 0 || shape_of(box)[axis] == shape[axis];
-  });
-}
-
 void check_cover(const Boxes& boxes, const Sizes& shape, const char* name) {
   int64_t count = 0;
   for (size_t rank = 0; rank < boxes.size(); ++rank) {
@@ -86,6 +80,22 @@ Box part_of(Box box, size_t axis, int64_t which, int64_t parts) {
   box.low[axis] = start(which);
   box.high[axis] = start(which + 1);
   return box;
+}
+
+bool is_whole(const Boxes& boxes, const Sizes& shape, int axis) {
+  return std::ranges::all_of(boxes, [&](const Box& box) {
+    return count_of(box) == 0 || shape_of(box)[axis] == shape[axis];
+  });
+}
+
+fft::Transform Stage::transform_of(const Transform& whole, const Box& from, const Box& to) const {
+  return {shape_of(is_real && whole.kind == Kind::complex_to_real ? to : from),
+          axes,
+          whole.precision,
+          whole.direction,
+          whole.norm,
+          false,
+          is_real ? whole.kind : Kind::complex};
 }
 
 Route::Route(const Transform& transform, int ranks, Boxes given_input, Boxes given_output)

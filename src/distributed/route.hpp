@@ -13,6 +13,7 @@ std::int64_t count_of(const Box& box);
 Box common(const Box& a, const Box& b);
 // Part `which` of so many nearly equal ones.
 Box part_of(Box box, std::size_t axis, std::int64_t which, std::int64_t parts);
+bool is_whole(const Boxes& boxes, const Sizes& shape, int axis);
 
 // A pass over the axes that are whole on every rank.
 struct Stage {
@@ -20,6 +21,9 @@ struct Stage {
   Boxes in, out;  // They differ if it changes the last axis between real and complex.
   bool is_real = false;
   std::vector<int> in_order{}, out_order{};  // Of the axes in memory, from the slowest.
+
+  // Between two packed boxes.
+  fft::Transform transform_of(const Transform& whole, const Box& from, const Box& to) const;
 };
 
 struct Route {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "core/error.hpp"
 #include "runtime/buffers.hpp"
@@ -56,6 +57,7 @@ class CfarPlan::State {
     sum_bytes_ = sums_ ? round_up(extent.bytes(), 256) : 0;
     workspace_.emplace(site.device, 2 * sum_bytes_ + (site.is_cpu() ? word_bytes_ : 0));
     if (!site.is_cpu()) words_.emplace(site.device, word_bytes_, true);
+    is_sparse_ = words_ && words_->pointer().memory == words_->host().data();
   }
 
   int64_t workspace_bytes() const { return 2 * sum_bytes_ + word_bytes_; }
@@ -68,11 +70,14 @@ class CfarPlan::State {
     if (words_) lock.lock();
     workspace_->use(stream.native(), [&](DevicePointer memory) {
       const DevicePointer words = words_ ? words_->pointer() : memory + 2 * sum_bytes_;
+      if (is_sparse_ && !std::exchange(are_words_clear_, false))
+        std::ranges::fill(words_->host(), std::byte());
       mark(powers, memory, words, stream.native());
       if (words_) words_->fetch(word_bytes_, stream);
-      const std::byte* const read = words_ ? words_->host().data() : runtime::host_address(words);
-      found = site.precision == Precision::float32 ? marked(reinterpret_cast<const float*>(read))
-                                                   : marked(reinterpret_cast<const double*>(read));
+      std::byte* const read = words_ ? words_->host().data() : runtime::host_address(words);
+      found = site.precision == Precision::float32 ? take_marked(reinterpret_cast<float*>(read))
+                                                   : take_marked(reinterpret_cast<double*>(read));
+      if (is_sparse_) are_words_clear_ = true;
     });
     const size_t piece = 1 + (1 << 20) / ((stencil.width(0) + 3) * (stencil.width(1) + 2));
     for (size_t done = 0; done < found.size(); done += piece)
@@ -142,22 +147,24 @@ class CfarPlan::State {
     mark_.launch(items_, effort(stencil.rank > 0 ? stencil.cells() : stencil.width(1)),
                  {words, sums_ ? sums : powers, sums_ ? sums + sum_bytes_ : powers, powers, lines,
                   weights, rows_, columns_, rim, height, stencil.guard[1], stencil.training[1],
-                  stencil.rank, int64_t{groups_peaks_}},
+                  stencil.rank, int64_t{groups_peaks_}, int64_t{is_sparse_}},
                  stream);
   }
 
   template <class T>
-  std::vector<Detection> marked(const T* words) const {
+  std::vector<Detection> take_marked(T* words) const {
     std::vector<Detection> found;
     constexpr std::array<char, sizeof(T) * kWordsPerRun> kNone{};
     for (int64_t item = 0; item < items_; ++item, words += kWordsPerRun) {
-      if (std::memcmp(kNone.data(), reinterpret_cast<const char*>(words), sizeof kNone) == 0) continue;
+      if (std::memcmp(kNone.data(), reinterpret_cast<const char*>(words), sizeof kNone) == 0)
+        continue;
       const int64_t runs = ceil_div(columns_, kRun);
       for (int i = 0; i < kRun; ++i) {
         if ((static_cast<unsigned>(words[i % kWordsPerRun]) >> i / kWordsPerRun & 1) != 0)
           found.push_back(
               {item / runs / rows_, item / runs % rows_, item % runs * kRun + i, 0, 0, 0, 0});
       }
+      std::fill_n(words, kWordsPerRun, 0);
     }
     return found;
   }
@@ -177,11 +184,9 @@ class CfarPlan::State {
     for (size_t i = 0; i < detections.size(); ++i) {
       Detection& one = detections[i];
       const double* const weights = &weights_[one.row * entries];
+      const int64_t origin = i * entries * width - slid_start(one.column, width, columns_);
       const auto cell = [&](int64_t entry, int64_t column) {
-        const int64_t first = starts[i * entries] % columns_;
-        return 0 <= column && column < columns_
-                   ? patches[(i * entries + entry) * width + column - first]
-                   : 0;
+        return 0 <= column && column < columns_ ? patches[origin + entry * width + column] : 0;
       };
       const int64_t first = slid_start(one.column, stencil.width(1), columns_);
       const int64_t guard = slid_start(one.column, stencil.guard_width(1), columns_);
@@ -222,6 +227,9 @@ class CfarPlan::State {
   // On a CPU these are in the workspace, of which each thread has its own.
   std::optional<runtime::SharedBuffer> words_;
   mutable std::mutex words_mutex_;
+  // Words that a GPU writes to the host leave its cache, so there it writes only those with marks.
+  bool is_sparse_ = false;
+  mutable bool are_words_clear_ = false;
   mutable std::optional<runtime::Workspace> workspace_;
 };
 

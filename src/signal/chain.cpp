@@ -97,6 +97,7 @@ class RadarChain::State {
                    const Stream& stream) const {
     const int64_t channels = maker.channels();
     const int64_t plane = maker.rows() * maker.columns();
+    const int64_t receivers = channels / radar_.transmitters;
     Sizes starts;
     for (const Detection& one : found) {
       for (const int64_t row : {one.row, maker.zero_row()}) {
@@ -111,15 +112,14 @@ class RadarChain::State {
       // A transmitter's turn comes later, by when the target has moved.
       const double lag = -2 * kPi * targets[i].fine_doppler_bin /
                          static_cast<double>(maker.rows() * radar_.transmitters);
-      const double scale = 1 / std::sqrt(found[i].power);
+      std::complex<double> factor = 1 / std::sqrt(found[i].power);
       for (int64_t c = 0; c < channels; ++c) {
         const auto value = [&](int which) {
           const double* const parts = &numbers[(4 * i + 2 * which) * channels + c];
           return std::complex(parts[0], parts[channels]);
         };
-        const int64_t turn = c * radar_.transmitters / channels;
-        snapshot[c] = (value(0) - value(1) * maker.leak(found[i].row)) *
-                      std::polar(scale, lag * static_cast<double>(turn));
+        if (c > 0 && c % receivers == 0) factor *= std::polar(1.0, lag);
+        snapshot[c] = (value(0) - value(1) * maker.leak(found[i].row)) * factor;
       }
       beamformer_->execute(snapshot, powers);
       targets[i].angle = angle_of(powers);

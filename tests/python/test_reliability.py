@@ -69,7 +69,7 @@ PAST_LIMITS = {
     "mesh": (*scene('"1 mm"', '"10 nm"'), "needs"),
     "automatic mesh": (*scene('cell = "1 mm"', "frequency = 1e20"), "cells along x"),
     "series": (*scene("count = 3", "count = 1e12"), "count"),
-    "spectra": (*scene('[20, 0, 16]\nfrequencies = {', "[inf, inf, inf]\n" + MANY + "#"), "needs"),
+    "spectra": (*scene("[20, 0, 16]\nfrequencies = {", "[inf, inf, inf]\n" + MANY + "#"), "needs"),
     "frames": (*scene("steps = 240", "steps = 1e11"), "frames"),
     "duration": (*scene("steps = 240", "duration = 1e30"), "steps"),
     "triangles": (*scene("[[source]]", STL_OBJECT), "many.stl"),

@@ -237,9 +237,14 @@ std::vector<Schedule> schedules(const DeviceInfo& device) {
   std::vector<Schedule> all;
   // Barriers in a loop are slow on a CPU, whose caches keep the neighbours anyway.
   if (!device.is_gpu) return all;
-  // One step is bound by memory alone. It wants long rows, and is not helped by loading ahead.
+  // One step is bound by memory alone. It wants long rows, and is not helped by staging.
   const int widest = std::min(512, device.threads_per_group);
-  all.push_back({.threads = widest, .resident = 512 / widest, .depth = 64, .width = 104});
+  all.push_back({.threads = widest,
+                 .resident = 512 / widest,
+                 .lookahead = 1,
+                 .depth = 64,
+                 .width = 176,
+                 .taper = 6});
   for (const auto& [threads, resident] :
        {std::pair{512, 1}, {384, 1}, {256, 1}, {256, 2}, {192, 2}, {128, 4}, {64, 8}}) {
     if (threads > device.threads_per_group || (threads == 64 && widest > 64)) continue;

@@ -141,7 +141,8 @@ class Marker {
         guard_(team.count("guard")),
         training_(team.count("training")),
         rank_(team.count("rank")),
-        groups_(team.count("groups_peaks")) {}
+        groups_(team.count("groups_peaks")),
+        least_word_(team.count("least_word")) {}
 
   void write() const {
     const codegen::Place room = team_.reserve(kRun);
@@ -163,7 +164,9 @@ class Marker {
       Value word = team_.number(0);
       for (int bit = 0; bit < kMarksPerWord; ++bit)
         word = word + load({room.memory, room.index + i + bit * kWordsPerRun, guard}) * (1 << bit);
-      store({words_, team_.item * kWordsPerRun + i, both(guard, team_.is_live)}, word);
+      store({words_, team_.item * kWordsPerRun + i,
+             both(both(guard, team_.is_live), convert(least_word_ - 1, team_.real) < word)},
+            word);
     });
   }
 
@@ -229,7 +232,7 @@ class Marker {
   MemoryRef words_, wholes_, rims_;
   Surroundings around_;
   const Run& run_;
-  Value guard_, training_, rank_, groups_;
+  Value guard_, training_, rank_, groups_, least_word_;
 };
 
 void gather(Team& team) {
