@@ -2,7 +2,7 @@
 
 bench/breadth.py cpu|cuda SEED [COMMAND]
 
-The seed draws the sizes. On the CPU the peer is SciPy, and both have one thread. On a GPU it is CuPy.
+The seed draws the sizes. The peer is SciPy, with one thread for both, or on a GPU CuPy.
 """
 
 import statistics

@@ -65,16 +65,16 @@ void Program::run(const Node& node, const Arguments& arguments) {
       run(node.children[i], start);
       continue;
     }
-    runtime::share_out(walk.count, walk.threads, arguments.team,
-                       [&](int64_t first, int64_t last, int thread) {
-                         Arguments own = start;
-                         own.workspace.offset += thread * solution.children[i]->workspace_bytes;
-                         for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
-                           own.in = start.in + n * walk.in_distance;
-                           own.out = start.out + n * walk.out_distance;
-                           run(node.children[i], own);
-                         }
-                       });
+    runtime::deal_out(walk.count, walk.threads, arguments.team,
+                      [&](int64_t first, int64_t last, int thread) {
+                        Arguments own = start;
+                        own.workspace.offset += thread * solution.children[i]->workspace_bytes;
+                        for (int64_t n = walk.first + first; n < walk.first + last; ++n) {
+                          own.in = start.in + n * walk.in_distance;
+                          own.out = start.out + n * walk.out_distance;
+                          run(node.children[i], own);
+                        }
+                      });
   }
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/team_function.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include "core/error.hpp"
 #include "core/integers.hpp"
@@ -66,15 +65,10 @@ void TeamFunction::launch(std::int64_t items, double effort,
   *next++ = items;
   const std::span all(room.begin(), std::copy(scalars, arguments.end(), next));
   if (compiled_) return compiled_->launch(ceil_div(items, shape_.teams), all, stream);
-  // Items may differ in size, so the threads draw runs of them.
   constexpr double kEffortPerThread = 2e5;
   const int threads = static_cast<int>(std::clamp<double>(effort / kEffortPerThread, 1, threads_));
-  const int64_t run = ceil_div(items, int64_t{16} * threads);
-  std::atomic<int64_t> drawn = 0;
-  share_out(items, threads, threads_, [&](int64_t /*first*/, int64_t /*end*/, int /*thread*/) {
-    for (int64_t first = 0; (first = drawn.fetch_add(run)) < items;)
-      serial_(all, first, std::min(items, first + run));
-  });
+  deal_out(items, threads, threads_,
+           [&](int64_t first, int64_t end, int /*thread*/) { serial_(all, first, end); });
 }
 
 }  // namespace undula::runtime

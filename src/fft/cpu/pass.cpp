@@ -158,7 +158,7 @@ class TilePass final : public Pass {
   }
 
   void run(const Arguments& arguments) const override {
-    runtime::share_out(
+    runtime::deal_out(
         shape_.tiles, threads_, arguments.team, [&](int64_t first, int64_t last, int thread) {
           T* const tile = runtime::host_address<T>(arguments.workspace + thread * tile_bytes_);
           const size_t rank = sizes_.size();
