@@ -1,5 +1,5 @@
 // Times a distributed complex transform in double precision beside FFTW's, with FFTW_MEASURE.
-//   mpirun -n 16 bench_mpi 512 512 512
+//   mpirun -n 16 bench_mpi 512 512 512 [transposed]
 #include <fftw3-mpi.h>
 #include <fmt/format.h>
 
@@ -69,9 +69,10 @@ int main(int count, char** arguments) {
   try {
     fftw_mpi_init();
     std::vector<std::int64_t> shape;
-    for (int i = 1; i < count; ++i) shape.push_back(std::stoll(arguments[i]));
+    const bool is_transposed = std::string_view(arguments[count - 1]) == "transposed";
+    for (int i = 1; i < count - int{is_transposed}; ++i) shape.push_back(std::stoll(arguments[i]));
     if (shape.size() < 2) throw std::invalid_argument("give two or three lengths");
-    for (const bool is_transposed : {false, true}) compare(shape, is_transposed);
+    compare(shape, is_transposed);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     MPI_Abort(MPI_COMM_WORLD, 1);

@@ -57,7 +57,7 @@ TEST_P(Endurance, AMillionExecutionsLeakNothing) {
 // A GPU cannot hold the workspaces of all.
 TEST_P(Endurance, TenThousandPlansLeakNothing) {
   expect_no_growth(10'000, [&](int round) {
-    const int64_t length = device().info().is_gpu ? 1 << 21 : 1 + round * 7 % 600;
+    const int64_t length = !device().info().is_gpu ? 1 + round * 7 % 600 : round % 10 == 0 ? 1 << 24 : 16;
     const fft::Plan plan({.shape = {length}, .in_place = true}, device());
   });
 }

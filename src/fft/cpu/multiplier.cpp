@@ -144,13 +144,14 @@ template <class T>
 void Multiplier<T>::drop_imaginary_parts(const Visit& visit, T* tile) const {
   for (const TileIndex& index : real_at_) {
     const int64_t base = index.at(visit);
-    for (int lane = 0; lane < visit.lanes; ++lane) {
+    const int alike = index.lane_step == 0 ? visit.lanes : 1;
+    for (int lane = 0; lane < visit.lanes; lane += alike) {
       const int64_t distance = -(base + index.within(0, lane, 0));
       const int64_t row = index.row_step == 0 || distance == 0 ? 0 : distance / index.row_step;
       if (row * index.row_step != distance || row < 0) continue;
       const int64_t last =
           std::min(index.row_step == 0 ? std::ssize(held_) : row + 1, std::ssize(held_));
-      for (int64_t r = row; r < last; ++r) tile[(2 * r + 1) * kernels_.lanes + lane] = 0;
+      for (int64_t r = row; r < last; ++r) std::fill_n(tile + (2 * r + 1) * kernels_.lanes + lane, alike, 0);
     }
   }
 }
