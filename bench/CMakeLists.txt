@@ -39,10 +39,10 @@ if(OpenCL_FOUND AND VKFFT_HEADERS)
   target_compile_options(bench_vkfft PRIVATE -O0 -w)  # Its planner is 30,000 lines of header.
 endif()
 
-find_package(MPI QUIET COMPONENTS C)
 find_library(FFTW_MPI fftw3_mpi)
 find_path(FFTW_MPI_HEADERS fftw3-mpi.h)
 if(TARGET undula_mpi AND FFTW_FOUND AND FFTW_MPI AND FFTW_MPI_HEADERS)
+  find_package(MPI REQUIRED COMPONENTS C)
   add_executable(bench_mpi mpi.cpp)
   target_link_libraries(bench_mpi PRIVATE undula undula_mpi MPI::MPI_C fmt::fmt ${FFTW_MPI} ${FFTW_LINK_LIBRARIES})
 endif()

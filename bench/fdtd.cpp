@@ -1,6 +1,6 @@
 // Times whole FDTD runs with their monitors, beside the memory's rate and a plain serial loop.
 //   bench_fdtd DEVICE [SCENE SIZE]...      as in  bench_fdtd cuda working 301x417x233
-// A fourth number in a size counts the steps.
+// A fourth number in a size counts the steps. A scene such as walls-1 is held to one step a pass.
 #include <fmt/format.h>
 
 #include <chrono>
@@ -85,7 +85,6 @@ void run_cases(const std::shared_ptr<Ranks>& ranks, const Device& device,
                std::vector<std::string> cases) {
   const std::map<std::string, fdtd::Scene (*)(const Size&, std::int64_t)> scenes{
       {"walls", walled_scene},
-      {"walls-1", walled_scene},
       {"working", working_scene},
       {"graded", graded_scene},
       {"antenna", antenna_scene}};
@@ -108,11 +107,13 @@ void run_cases(const std::shared_ptr<Ranks>& ranks, const Device& device,
   for (size_t i = 0; i < cases.size(); i += 2) {
     auto shape = io::parse_shape(cases[i + 1]);
     if (shape.size() == 3) shape.push_back(kSteps);
-    require(scenes.contains(cases[i]) && shape.size() == 4,
-            "the scenes are walls, walls-1 (one step a pass), working, graded and antenna, in "
-            "three dimensions");
-    const fdtd::Scene scene = scenes.at(cases[i])({shape[0], shape[1], shape[2]}, shape[3]);
-    const fdtd::Options options{.steps_per_pass = cases[i] == "walls-1" ? 1 : 0, .ranks = ranks};
+    const std::string name = cases[i].substr(0, cases[i].find('-'));
+    require(scenes.contains(name) && shape.size() == 4,
+            "the scenes are walls, working, graded and antenna, in three dimensions");
+    const fdtd::Scene scene = scenes.at(name)({shape[0], shape[1], shape[2]}, shape[3]);
+    const fdtd::Options options{
+        .steps_per_pass = name == cases[i] ? 0 : std::stoi(cases[i].substr(name.size() + 1)),
+        .ranks = ranks};
     Discard sink;
     // A short run first compiles the kernels that are compiled on first use.
     fdtd::Scene short_run = scene;

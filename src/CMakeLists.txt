@@ -287,7 +287,13 @@ undula_shared_library(undula)
 
 set_source_files_properties(distributed/launch.cpp PROPERTIES COMPILE_DEFINITIONS
   "UNDULA_MPI_SONAME=\"libundula_mpi.so.${UNDULA_SOVERSION}\";UNDULA_LIBRARY_FOLDER=\"${CMAKE_INSTALL_LIBDIR}\"")
-if(UNDULA_BUILD_MPI)
+# Debian's openmpi-bin brings an mpicc without headers, on which FindMPI stops the whole build.
+find_program(UNDULA_MPICC mpicc NO_CACHE)
+if(UNDULA_MPICC AND NOT MPI_C_COMPILER)
+  execute_process(COMMAND ${UNDULA_MPICC} -E -include mpi.h -x c /dev/null
+                  RESULT_VARIABLE lacks_headers OUTPUT_QUIET ERROR_QUIET)
+endif()
+if(UNDULA_BUILD_MPI AND NOT lacks_headers)
   find_package(MPI COMPONENTS C)
 endif()
 if(MPI_FOUND)

@@ -63,7 +63,9 @@ TEST(DiskCache, DoesNotTrustAFolderThatOthersCanWriteTo) {
 
 TEST(DiskCache, HoldsOnlyWholeEntriesWhileWritersAreKilled) {
   const FreshCache cache;
-  const auto value = [](int writer) { return std::string(200'000 + writer, static_cast<char>(writer)); };
+  const auto value = [](int writer) {
+    return std::string(200'000 + writer, static_cast<char>(writer));
+  };
   std::array<pid_t, 16> writers{};
   for (int writer = 0; writer < 16; ++writer) {
     writers.at(writer) = fork();

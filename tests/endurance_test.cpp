@@ -57,7 +57,9 @@ TEST_P(Endurance, AMillionExecutionsLeakNothing) {
 // A GPU cannot hold the workspaces of all.
 TEST_P(Endurance, TenThousandPlansLeakNothing) {
   expect_no_growth(10'000, [&](int round) {
-    const int64_t length = !device().info().is_gpu ? 1 + round * 7 % 600 : round % 10 == 0 ? 1 << 24 : 16;
+    const int64_t length = !device().info().is_gpu ? 1 + round * 7 % 600
+                           : round % 10 == 0       ? 1 << 24
+                                                   : 16;
     const fft::Plan plan({.shape = {length}, .in_place = true}, device());
   });
 }
@@ -90,7 +92,8 @@ TEST(FullGpu, GivesAnErrorAndWorksAgainAfterwards) {
       bytes /= 2;
     }
   }
-  EXPECT_THAT([&] { share_of_bound(transform, device); }, fails_with(ErrorKind::out_of_memory, "memory"));
+  EXPECT_THAT([&] { share_of_bound(transform, device); },
+              fails_with(ErrorKind::out_of_memory, "memory"));
   ballast.clear();
   EXPECT_LE(share_of_bound(transform, device), 1);
 }

@@ -135,7 +135,9 @@ class SinrPlan::State {
                                     usual <= (site.is_cpu() ? 32 : 16));
     // PoCL would take minutes to compile the barriers in these loops.
     const runtime::TeamShape shape =
-        !site.device.info().is_gpu ? runtime::TeamShape{1, 1} : crew_for(ceil_div(usual, int64_t{2} * tile.points), 64, site.device.info()).shape;
+        !site.device.info().is_gpu
+            ? runtime::TeamShape{1, 1}
+            : crew_for(ceil_div(usual, int64_t{2} * tile.points), 64, site.device.info()).shape;
     runtime::TeamFunction function(
         site, sinr_kernel(tile, chunk_for(reception_.shape[4], shape, site)), shape);
     const int64_t longest = int64_t{2} * tile.points * function.team_size();

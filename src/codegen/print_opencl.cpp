@@ -52,7 +52,9 @@ class OpenClPrinter final : public Printer {
     switch (i.op) {
       case Op::thread_index: return "get_local_id(0)";
       case Op::group_index: return "get_group_id(0)";
-      case Op::barrier: return kernel().shape.threads == 1 ? "" : "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+      case Op::barrier:
+        return kernel().shape.threads == 1 ? ""
+                                           : "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
       default: unsupported("OpenCL");
     }
   }

@@ -55,11 +55,6 @@ int64_t Axis::nearest_line(double place) const {
                                                                                   : after;
 }
 
-std::optional<int64_t> Axis::line_at(double place) const {
-  const int64_t nearest = nearest_line(place);
-  return std::abs(lines[nearest] - place) <= tolerance ? std::optional(nearest) : std::nullopt;
-}
-
 std::array<Weighted, 2> Axis::stencil(double place, bool half) const {
   if (is_flat()) return {{{0, 1}, {0, 0}}};
   int64_t i = std::clamp<int64_t>(std::ranges::upper_bound(lines, place) - lines.begin() - 1, 0,
@@ -107,12 +102,6 @@ Grid::Grid(std::array<Axis, 3> all) : axes(std::move(all)) {
     best = std::min(best, {waste * (rotation == 0 ? 1 : 1.05), rotation});
   }
   rotation = best.second;
-}
-
-Index3 Grid::lattice_index(const Index3& at) const {
-  Index3 index;
-  for (int a = 0; a < 3; ++a) index[lattice_axis(a)] = at[a] + axes[a].ghosts;
-  return index;
 }
 
 Index3 Grid::lattice_size() const {

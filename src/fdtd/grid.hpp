@@ -67,7 +67,6 @@ class Axis {
   bool is_free(int64_t i, bool half) const;
 
   int64_t nearest_line(double place) const;
-  std::optional<int64_t> line_at(double place) const;
 
   // Linear interpolation, with mirror images at walls. Indices may be one past a periodic end.
   std::array<Weighted, 2> stencil(double place, bool half) const;
@@ -86,7 +85,6 @@ struct Grid {
   int lattice_component(int component) const {
     return component / 3 * 3 + lattice_axis(component % 3);
   }
-  Index3 lattice_index(const Index3& at) const;
   Index3 lattice_size() const;
   // How far apart, in a list of the lattice's cells, neighbours along each axis are.
   Index3 strides() const;

@@ -41,7 +41,8 @@ Demands demands_of(const Batch& batch, const Requests& requests, const Device& d
   // A run that ends by decay seldom needs a tenth of its limit.
   const bool is_open_ended = model.scene.timing.steps == 0 && model.scene.timing.duration == 0;
   return {.steps = model.steps / (is_open_ended ? 20 : 1) * (model.runs() / batch.runs),
-          .period = std::gcd(std::gcd(requests.period, model.slab.beat), model.scene.timing.energy_interval),
+          .period = std::gcd(std::gcd(requests.period, model.slab.beat),
+                             model.scene.timing.energy_interval),
           .memory_bytes = options.memory_bytes - (least - state),
           .threads = model.threads,
           .steps_per_pass = model.slab.is_shared() && options.steps_per_pass > 0

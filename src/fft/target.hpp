@@ -30,7 +30,7 @@ class Pass {
 // What the solvers need to know of a kind of hardware.
 struct Traits {
   int largest_radix = 13;
-  int largest_cheap_radix = 13;  // Up to this, a convolution is not worth trying in its place.
+  int largest_cheap_radix = 13;   // Up to this, a convolution is not worth trying in its place.
   int64_t comfortable_bytes = 0;  // Of one transform that a single pass does well at any stride.
   int64_t line_bytes = 64;        // Rows of scratch start at multiples of this.
   // Whether scratch is worth having even where the output could serve, with real and imaginary

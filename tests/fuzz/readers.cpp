@@ -1,5 +1,5 @@
-// Gives bytes to the reader that UNDULA_FUZZ_FORMAT names. It may refuse them as bad input, and must
-// do nothing worse. Without libFuzzer, the arguments are folders of inputs.
+// Gives bytes to the reader that UNDULA_FUZZ_FORMAT names. It may refuse them as bad input, and
+// must do nothing worse. Without libFuzzer, the arguments are folders of inputs.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -74,28 +74,27 @@ struct Format {
   std::function<void(const fs::path&)> read;
 };
 
-const std::map<std::string, Format> kFormats{
-    {"scene",
-     {".toml",
-      [](const fs::path& path) {
-        io::ResultFiles files("", "");
-        simulate(io::read_scene(path), files);
-      }}},
-    {"gprmax",
-     {".in",
-      [](const fs::path& path) {
-        const io::gprmax::Model model(path, 2);
-        io::gprmax::Files files(model, "", "");
-        simulate(model.scene, files);
-      }}},
-    {"scenario", {".toml", read_scenario}},
-    {"radar", {".toml", io::read_radar_setup}},
-    {"npy", {".npy", read_recording}},
-    {"sigmf", {".sigmf-meta", read_recording}},
-    {"columns", {".csv", read_recording}},
-    {"cases", {".csv", io::read_cases}},
-    {"stl", {".stl", io::read_stl}},
-    {"wisdom", {".txt", read_wisdom}}};
+const std::map<std::string, Format> kFormats{{"scene",
+                                              {".toml",
+                                               [](const fs::path& path) {
+                                                 io::ResultFiles files("", "");
+                                                 simulate(io::read_scene(path), files);
+                                               }}},
+                                             {"gprmax",
+                                              {".in",
+                                               [](const fs::path& path) {
+                                                 const io::gprmax::Model model(path, 2);
+                                                 io::gprmax::Files files(model, "", "");
+                                                 simulate(model.scene, files);
+                                               }}},
+                                             {"scenario", {".toml", read_scenario}},
+                                             {"radar", {".toml", io::read_radar_setup}},
+                                             {"npy", {".npy", read_recording}},
+                                             {"sigmf", {".sigmf-meta", read_recording}},
+                                             {"columns", {".csv", read_recording}},
+                                             {"cases", {".csv", io::read_cases}},
+                                             {"stl", {".stl", io::read_stl}},
+                                             {"wisdom", {".txt", read_wisdom}}};
 
 bool is_accepted(std::string_view bytes) {
   static const Folder folder;

@@ -19,7 +19,8 @@ struct Schedule {
   int64_t depth = 0;  // The most planes of a tile; 0 leaves it to the model.
   int64_t width = 0;  // The same for its cells along x.
   int cells = 4;      // The most that a thread may have.
-  int64_t taper = 0;  // If set, the last layers halve down to this depth, so that all units end together.
+  int64_t taper =
+      0;  // If set, the last layers halve down to this depth, so that all units end together.
 
   bool operator==(const Schedule&) const = default;
 };

@@ -201,7 +201,9 @@ Demand least_demand(const Problem& problem, int lanes, const DeviceInfo& device)
   demand[kPasses] = 1;
   // The best plans spend about this much on each halving. A large prime takes two transforms.
   const int64_t prime = largest_prime_factor(problem.length());
-  demand[kOperations] = directions * rows * (4.2 * std::log2(static_cast<double>(problem.length())) + (prime > 31 ? 10 * std::log2(prime) : 0));
+  demand[kOperations] = directions * rows *
+                        (4.2 * std::log2(static_cast<double>(problem.length())) +
+                         (prime > 31 ? 10 * std::log2(prime) : 0));
   add_traffic(demand, level_of(problem, 1, device),
               static_cast<double>(problem.bytes()) / problem.threads);
   return demand;

@@ -12,7 +12,8 @@ using runtime::host_address;
 namespace {
 
 Slope slope_of(const TileIndex& index, int64_t origin, int part, const Slope& mapped) {
-  return Slope{origin + index.within(0, 0, part), index.row_step, index.lane_step} + mapped * index.mapped;
+  return Slope{origin + index.within(0, 0, part), index.row_step, index.lane_step} +
+         mapped * index.mapped;
 }
 
 }  // namespace
@@ -50,7 +51,8 @@ template <class T>
 int64_t Mover<T>::mapping(int64_t row, int part) const {
   if (sources_.empty()) return 0;
   const int64_t first = sources_[0].within(row, 0, part);
-  return sources_.size() == 1 ? permuted_[first] : std::min(first, sources_[1].within(row, 0, part));
+  return sources_.size() == 1 ? permuted_[first]
+                              : std::min(first, sources_[1].within(row, 0, part));
 }
 
 template <class T>
@@ -198,19 +200,21 @@ void Mover<T>::move_singly(DevicePointer array, const Visit& visit, T* tile, int
     const Patch rows{first, std::min(kCachedRows, last - first), 0, visit.lanes};
     if (!kStore) kernels_.clear(tile, place_of_position_.data() + first, rows.rows, 2);
     for (int part = 0; part < parts_; ++part) {
-      each_patch(rows, visit, parts_go_together_ ? 0 : part, [&](const Patch& patch, const Slope& mapped) {
-        const Slope address = slope_of(address_, origin, part, permuted_.empty() ? mapped : Slope{});
-        const auto go = [&](const auto& offset) {
-          copy_patch<kStore>(patch, std::abs(address.row) < std::abs(address.lane), element_,
-                             host_address(array), offset, tile + part * kernels_.lanes,
-                             place_of_position_.data());
-        };
-        if (!start_ && permuted_.empty()) return go(address);
-        go([&](int64_t row, int64_t lane) {
-          return address(row, lane) + starts[lane] +
-                 (permuted_.empty() ? 0 : address_.mapped * permuted_[mapped(row, lane)]);
-        });
-      });
+      each_patch(
+          rows, visit, parts_go_together_ ? 0 : part, [&](const Patch& patch, const Slope& mapped) {
+            const Slope address =
+                slope_of(address_, origin, part, permuted_.empty() ? mapped : Slope{});
+            const auto go = [&](const auto& offset) {
+              copy_patch<kStore>(patch, std::abs(address.row) < std::abs(address.lane), element_,
+                                 host_address(array), offset, tile + part * kernels_.lanes,
+                                 place_of_position_.data());
+            };
+            if (!start_ && permuted_.empty()) return go(address);
+            go([&](int64_t row, int64_t lane) {
+              return address(row, lane) + starts[lane] +
+                     (permuted_.empty() ? 0 : address_.mapped * permuted_[mapped(row, lane)]);
+            });
+          });
     }
   }
 }
@@ -219,7 +223,8 @@ void Mover<T>::move_singly(DevicePointer array, const Visit& visit, T* tile, int
 // gets the value of the fold, or the source of the permutation.
 template <class T>
 template <class Take>
-void Mover<T>::each_patch(const Patch& patch, const Visit& visit, int part, const Take& take) const {
+void Mover<T>::each_patch(const Patch& patch, const Visit& visit, int part,
+                          const Take& take) const {
   const auto seen = [&](const TileIndex& index, const Slope& mapped) {
     return slope_of(index, index.at(visit), part, mapped);
   };

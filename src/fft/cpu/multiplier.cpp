@@ -151,7 +151,8 @@ void Multiplier<T>::drop_imaginary_parts(const Visit& visit, T* tile) const {
       if (row * index.row_step != distance || row < 0) continue;
       const int64_t last =
           std::min(index.row_step == 0 ? std::ssize(held_) : row + 1, std::ssize(held_));
-      for (int64_t r = row; r < last; ++r) std::fill_n(tile + (2 * r + 1) * kernels_.lanes + lane, alike, 0);
+      for (int64_t r = row; r < last; ++r)
+        std::fill_n(tile + (2 * r + 1) * kernels_.lanes + lane, alike, 0);
     }
   }
 }

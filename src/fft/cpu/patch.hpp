@@ -11,7 +11,9 @@ namespace undula::fft::cpu {
 struct Slope {
   std::int64_t start = 0, row = 0, lane = 0;
 
-  std::int64_t operator()(std::int64_t r, std::int64_t l) const { return start + r * row + l * lane; }
+  std::int64_t operator()(std::int64_t r, std::int64_t l) const {
+    return start + r * row + l * lane;
+  }
   Slope operator+(const Slope& b) const { return {start + b.start, row + b.row, lane + b.lane}; }
   Slope operator*(std::int64_t k) const { return {start * k, row * k, lane * k}; }
 };

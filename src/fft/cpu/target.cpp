@@ -51,7 +51,8 @@ class CpuTarget final : public Target {
  public:
   explicit CpuTarget(const Device& device)
       : Target(device,
-               {.largest_radix = 31, .largest_cheap_radix = 31,
+               {.largest_radix = 31,
+                .largest_cheap_radix = 31,
                 .comfortable_bytes = 2048,
                 .line_bytes = 64,
                 .likes_planar_scratch = true,

@@ -29,7 +29,8 @@ std::vector<Recipe> bluestein(const Problem& problem, const Target& target) {
   const auto axes = problem.axes();
   const int64_t n = problem.length();
   if (axes.size() != 1 || !problem.is_complex() || problem.filter || problem.tangle ||
-      problem.in.permutation || problem.out.permutation || largest_prime_factor(n) <= target.traits().largest_cheap_radix) {
+      problem.in.permutation || problem.out.permutation ||
+      largest_prime_factor(n) <= target.traits().largest_cheap_radix) {
     return {};
   }
   const Index position = Index::along(axes.front(), problem.rank());

@@ -31,7 +31,8 @@ std::set<int64_t> promising_factors(int64_t n, int64_t before, int64_t after, in
 bool is_best_done_whole(const Problem& problem, const Traits& traits) {
   const int64_t length = problem.length();
   const int64_t lanes = traits.line_bytes / real_bytes(problem.precision);
-  if (problem.axes().size() != 1 || !problem.is_complex() || largest_prime_factor(length) > traits.largest_cheap_radix)
+  if (problem.axes().size() != 1 || !problem.is_complex() ||
+      largest_prime_factor(length) > traits.largest_cheap_radix)
     return false;
   const bool is_part =
       !problem.in.factors.twiddles.empty() || !problem.out.factors.twiddles.empty();

@@ -8,7 +8,8 @@ std::vector<Recipe> rader(const Problem& problem, const Target& target) {
   const auto axes = problem.axes();
   const int64_t n = problem.length();
   if (axes.size() != 1 || !problem.is_complex() || problem.filter || problem.tangle ||
-      problem.in.is_mapped() || problem.out.is_mapped() || n <= target.traits().largest_cheap_radix || !is_prime(n) ||
+      problem.in.is_mapped() || problem.out.is_mapped() ||
+      n <= target.traits().largest_cheap_radix || !is_prime(n) ||
       largest_prime_factor(n - 1) > target.traits().largest_radix) {
     return {};
   }
