@@ -1,6 +1,9 @@
 """The manual's Python examples run, each page from its top."""
 
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from conftest import ROOT
@@ -12,6 +15,6 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", sorted(name for name, blocks in PAGES.items() if blocks))
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec("".join(PAGES[page]), {})
+def test_the_examples_run(page, tmp_path):
+    program = "".join(PAGES[page])
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=os.environ, check=True)
