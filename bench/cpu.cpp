@@ -97,8 +97,8 @@ void run(const Settings& settings) {
   require(settings.device == "auto" || settings.device == "cpu", "FFTW runs only on the CPU");
   Dl_info origin{};
   dladdr(dlsym(RTLD_DEFAULT, "fftw_execute"), &origin);
-  require(std::string(origin.dli_fname).find("libfftw3") != std::string::npos,
-          "FFTW's functions come from {}", origin.dli_fname);
+  require(std::string(origin.dli_fname).contains("libfftw3"), "FFTW's functions come from {}",
+          origin.dli_fname);
   fftwf_init_threads();
   fftw_init_threads();
   std::vector<Peer> peers{{"FFTW", plan_fftw}};

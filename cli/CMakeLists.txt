@@ -10,4 +10,5 @@ add_executable(undula_command main.cpp channel_command.cpp commands.cpp fdtd_com
                fft_command.cpp radar_command.cpp streaming.cpp)
 target_link_libraries(undula_command PRIVATE undula_benchmark undula_formats)
 set_target_properties(undula_command PROPERTIES OUTPUT_NAME undula)
+undula_compile_by_folder(undula_command)
 install(TARGETS undula_command)

@@ -129,7 +129,7 @@ std::string summary(const std::string& name, const std::vector<Result>& results,
   }
   const auto over_fastest = [](const Result& r) {
     const auto lesser = [](double a, double b) { return std::fmin(a, b); };
-    return std::accumulate(r.peers.begin(), r.peers.end(), double{NAN}, lesser) / r.ours;
+    return std::ranges::fold_left(r.peers, double{NAN}, lesser) / r.ours;
   };
   if (peers.size() > 1)
     text += fmt::format(", {:.2f} x as fast as the fastest", geometric_mean(results, over_fastest));

@@ -23,7 +23,7 @@ std::atomic<int> caught_signal = 0;
 // The first signal lets the run save itself. A second ends the program at once.
 void catch_signals() {
   for (const int number : {SIGINT, SIGTERM}) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = [](int caught) { caught_signal = caught; };
     action.sa_flags = SA_RESETHAND | SA_RESTART;
     sigaction(number, &action, nullptr);

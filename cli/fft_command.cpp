@@ -56,7 +56,7 @@ class FileTransform {
     const Device device = device_for(s_, *in_);
     fortran_order_ = in_->fortran_order;
     const size_t slowest = fortran_order_ ? shape_.size() - 1 : 0;
-    const bool streams = std::ranges::count(axes_, slowest) == 0 &&
+    const bool streams = !std::ranges::contains(axes_, slowest) &&
                          (s_.frame > 0 || (in_->kind == Recording::Kind::array && !gives_image_));
     require(streams || s_.frame == 0,
             "--frame makes axis 0 count the frames, so it cannot be transformed");

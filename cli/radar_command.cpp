@@ -45,7 +45,7 @@ std::vector<int> axes_named(std::string order) {
     if (word.ends_with('s')) word.pop_back();
     const auto axis = static_cast<int>(
         std::ranges::find(kAxisNames, word == "chirp" ? "pulse" : word) - kAxisNames.begin());
-    require(axis <= kSample && std::ranges::count(axes, axis) == 0,
+    require(axis <= kSample && !std::ranges::contains(axes, axis),
             "the order has \"{}\"; name frame, channel, pulse and sample, each at most once", word);
     axes.push_back(axis);
   }
@@ -92,9 +92,9 @@ struct Framing {
                                    : std::vector<int>{kPulse, kSample, kChannel};
     if (axes.front() == kFrame) axes.erase(axes.begin());
     for (const int axis : {kChannel, kPulse, kSample})
-      require(sizes[axis] == 1 || std::ranges::count(axes, axis) > 0, "the order leaves out \"{}\"",
+      require(sizes[axis] == 1 || std::ranges::contains(axes, axis), "the order leaves out \"{}\"",
               kAxisNames.at(axis));
-    require(std::ranges::count(axes, kFrame) == 0,
+    require(!std::ranges::contains(axes, kFrame),
             "in a recording the frames must come first in the order");
   }
 

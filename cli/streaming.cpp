@@ -26,7 +26,7 @@ Device device_for(const Settings& settings, const io::Recording& recording) {
   constexpr int64_t kLeastForGpu = 1 << 26;
   const char* const preferred = std::getenv("UNDULA_DEVICE");
   const bool is_free = settings.device == "auto" && (preferred == nullptr || *preferred == '\0');
-  const bool is_small = std::ranges::count(recording.shape, io::Recording::kUnknown) > 0 ||
+  const bool is_small = std::ranges::contains(recording.shape, io::Recording::kUnknown) ||
                         checked_product(recording.shape) < kLeastForGpu;
   return Device(is_free && is_small ? "cpu" : settings.device);
 }
@@ -41,7 +41,7 @@ Settings with_checked_outputs(Settings settings, const std::string& input, bool 
     const fs::path place = fs::exists(*output, ignored) && !fs::is_regular_file(*output, ignored)
                                ? fs::path(*output)
                                : fs::weakly_canonical(fs::absolute(*output), ignored);
-    require(std::ranges::count(taken, place) == 0 || place == "/dev/null",
+    require(!std::ranges::contains(taken, place) || place == "/dev/null",
             "two outputs would go to {}", *output);
     taken.push_back(place);
     for (const std::string& kept : {settings.input, input, settings.config, settings.waveform}) {

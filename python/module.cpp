@@ -95,9 +95,8 @@ void add_plans(nb::module_& m) {
       .def(
           "__init__",
           [](fft::Plan* plan, const fft::Transform& transform, std::string_view device,
-             fft::Effort effort, int threads) {
-            new (plan) fft::Plan(transform, Device(device), {effort, threads});
-          },
+             fft::Effort effort,
+             int threads) { new (plan) fft::Plan(transform, Device(device), {effort, threads}); },
           unlocked)
       .def("execute", execute, "x"_a.noconvert(), "out"_a.noconvert(), "stream"_a,
            "window"_a.noconvert().none() = nb::none(), "weight"_a.noconvert().none() = nb::none(),

@@ -226,12 +226,16 @@ target_link_libraries(undula_objects PUBLIC
   undula_symbolic hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads
   ${CMAKE_DL_LIBS})
 target_link_libraries(undula_objects PRIVATE Eigen3::Eigen)
+# Highway includes these again for each instruction set.
+set_source_files_properties(fft/cpu/tile_kernels.cpp runtime/cpu/describe.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Everything, with its insides in view, for the command, the tests and the benchmarks.
 add_library(undula_internal STATIC
   io/cases.cpp io/csv.cpp io/input_file.cpp io/npy.cpp io/npy_header.cpp io/numbers.cpp
   io/recording.cpp)
 target_link_libraries(undula_internal PUBLIC undula_objects undula_symbolic PRIVATE undula_kernels undula_codelets)
+undula_compile_by_folder(undula_symbolic undula_kernels undula_objects undula_internal)
 
 if(UNDULA_BUILD_FORMATS)
   find_package(HDF5 REQUIRED COMPONENTS C HL)
@@ -269,6 +273,7 @@ if(UNDULA_BUILD_FORMATS)
     io/xdmf.cpp)
   target_link_libraries(undula_formats PUBLIC undula_internal
                         PRIVATE PNG::PNG tomlplusplus::tomlplusplus hdf5::hdf5_hl hdf5::hdf5)
+  undula_compile_by_folder(undula_formats)
   find_library(SNDFILE sndfile)
   find_path(SNDFILE_HEADERS sndfile.h)
   if(SNDFILE AND SNDFILE_HEADERS)
@@ -282,7 +287,7 @@ add_library(undula SHARED)
 add_library(undula::undula ALIAS undula)
 target_link_libraries(undula PRIVATE undula_objects undula_symbolic undula_kernels undula_codelets)
 target_include_directories(undula PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(undula PUBLIC cxx_std_20)
+target_compile_features(undula PUBLIC cxx_std_23)
 undula_shared_library(undula)
 
 set_source_files_properties(distributed/launch.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -33,6 +33,11 @@ add_executable(undula_tests
 target_include_directories(undula_tests PRIVATE .)
 target_compile_definitions(undula_tests PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(undula_tests PRIVATE undula_internal GTest::gmock PkgConfig::FFTWL)
+undula_compile_by_folder(undula_tests)
+set_source_files_properties(fdtd_circuits_test.cpp fdtd_physics_test.cpp fdtd_runs_test.cpp
+                            fdtd_schedules_test.cpp PROPERTIES UNITY_GROUP fdtd)
+set_source_files_properties(channel_test.cpp codegen_test.cpp signal_test.cpp support/busy_scenes.cpp
+                            support/scenes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 gtest_discover_tests(undula_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_test(NAME Example.FindsItsTone COMMAND example_spectrum)

@@ -147,7 +147,7 @@ class Accuracy : public OnEachDevice {
 TEST_P(Accuracy, HoldsForLengthsUpTo4096) {
   Draws draws(1);
   std::vector<int64_t> lengths(is_full_sweep() ? (is_cpu() ? 4096 : 256) : sample_size() / 2);
-  std::iota(lengths.begin(), lengths.end(), 1);
+  std::ranges::iota(lengths, 1);
   const size_t count = !is_full_sweep() ? 2 * lengths.size() : is_cpu() ? 4096 : 756;
   while (lengths.size() < count) {
     const int64_t n = is_full_sweep() ? 257 + draws.below(3840) : draws.length(16, 4096);
@@ -283,7 +283,7 @@ TEST(CpuAccuracy, HoldsWithEachInstructionSet) {
     EXPECT_EQ(device.info().driver, hwy::TargetName(instruction_set));
     Draws draws(5);
     std::vector<int64_t> lengths(is_full_sweep() ? 4096 : 130);
-    std::iota(lengths.begin(), lengths.end(), 1);
+    std::ranges::iota(lengths, 1);
     expect_within_bounds(of_lengths(lengths, draws), device);
     expect_within_bounds(of_shapes(50, 3e5, false, draws), device);
     expect_within_bounds(of_shapes(50, 1e5, true, draws), device);

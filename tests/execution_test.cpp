@@ -77,11 +77,8 @@ TEST_P(Ragged, BatchesEqualSeparateTransforms) {
 INSTANTIATE_TEST_SUITE_P(On, Ragged, testing::ValuesIn(kAllDevices), device_label);
 
 TEST(RaggedPlan, RefusesOffsetsOutOfOrder) {
-  EXPECT_THAT(
-      [] {
-        fft::RaggedPlan({{0, 8, 4}}, Device("cpu"));
-      },
-      fails_with(ErrorKind::invalid_input, "offset 2 is 4, after 8"));
+  EXPECT_THAT([] { fft::RaggedPlan({{0, 8, 4}}, Device("cpu")); },
+              fails_with(ErrorKind::invalid_input, "offset 2 is 4, after 8"));
 }
 
 TEST(RaggedPlan, PutsManyLengthsInOneKernel) {
@@ -116,7 +113,7 @@ TEST_P(HostArraysOnDevice, TakeAWindowForEachTransformOrOneForAll) {
   constexpr int64_t kBatch = 300001;
   for (const int64_t stride : {0, 4}) {
     std::vector<float> window(4 + stride * (kBatch - 1));
-    std::iota(window.begin(), window.end(), 0);
+    std::ranges::iota(window, 0);
     const std::vector<std::complex<float>> ones(4 * kBatch, 1);
     auto output = ones;
     fft::Plan(

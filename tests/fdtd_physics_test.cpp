@@ -355,7 +355,7 @@ TEST_P(Physics, TheAbsorberIsQuiet) {
        {Material{.name = "soil", .permittivity = thrice(6), .conductivity = thrice(0.3)},
         Material{.name = "wet", .permittivity = thrice(3), .poles = {Pole::debye(6, 2e-11)}},
         Material{.name = "plasma",
-        .poles = {Pole::drude(4e10, 1e10), Pole::lorentz(2, 1e11, 3e10)}}}) {
+                 .poles = {Pole::drude(4e10, 1e10), Pole::lorentz(2, 1e11, 3e10)}}}) {
     EXPECT_LT(noted("absorber in " + material.name + ", dB",
                     absorber_error(device(), material, ricker, 480)),
               -60);

@@ -114,10 +114,7 @@ TEST(FdtdMesh, FollowsMetalAndMaterialsAndIsSmooth) {
 TEST(FdtdScenes, ThatCannotBeRightAreRefusedWithTheirCause) {
   const Box around{thrice(-0.009), thrice(0.009)};
   const std::vector<std::pair<std::string, std::function<void(Scene&)>>> faults{
-      {"lies inside metal",
-       [&](Scene& s) {
-         s.objects = {{around, "pec"}};
-       }},
+      {"lies inside metal", [&](Scene& s) { s.objects = {{around, "pec"}}; }},
       {"lies inside metal",
        [&](Scene& s) {
          s.objects = {{around, "pec"}}, std::get<Current>(s.sources[0].kind).magnetic = true;
@@ -126,30 +123,14 @@ TEST(FdtdScenes, ThatCannotBeRightAreRefusedWithTheirCause) {
        [](Scene& s) {
          s.sources = {{Current{{{0.013}, {0.013}}, {1}}, kPulse, {}, "s", "here:3"}};
        }},
-      {"outside the domain",
-       [](Scene& s) {
-         s.monitors = {{"p", Probe{{1}}}};
-       }},
-      {"outside the domain",
-       [](Scene& s) {
-         s.objects = {{Sphere{{5}, 1}, "pec"}};
-       }},
+      {"outside the domain", [](Scene& s) { s.monitors = {{"p", Probe{{1}}}}; }},
+      {"outside the domain", [](Scene& s) { s.objects = {{Sphere{{5}, 1}, "pec"}}; }},
       {"sheet \"feed\" at z = 800 um lies between grid planes (0 m and 1 mm)",
-       [](Scene& s) {
-         s.objects = {{Box{{0, 0, 8e-4}, {1, 1, 8e-4}}, "pec", true, "feed"}};
-       }},
-      {"has no thickness",
-       [](Scene& s) {
-         s.objects = {{Box{{0, 0, 0}, {1, 1, 0}}, "air"}};
-       }},
-      {"none of the materials",
-       [&](Scene& s) {
-         s.objects = {{around, "glas"}};
-       }},
+       [](Scene& s) { s.objects = {{Box{{0, 0, 8e-4}, {1, 1, 8e-4}}, "pec", true, "feed"}}; }},
+      {"has no thickness", [](Scene& s) { s.objects = {{Box{{0, 0, 0}, {1, 1, 0}}, "air"}}; }},
+      {"none of the materials", [&](Scene& s) { s.objects = {{around, "glas"}}; }},
       {"is not closed",
-       [](Scene& s) {
-         s.objects = {{Surface{{octahedron(1e-3).triangles[0]}}, "pec"}};
-       }},
+       [](Scene& s) { s.objects = {{Surface{{octahedron(1e-3).triangles[0]}}, "pec"}}; }},
       {"Courant number of 1.01, which is unstable", [](Scene& s) { s.timing.courant = 1.01; }},
       {"time step of 2 ps, which is unstable", [](Scene& s) { s.timing.step = 2e-12; }},
       {"permittivity of -2, which is unstable",
@@ -159,47 +140,26 @@ TEST(FdtdScenes, ThatCannotBeRightAreRefusedWithTheirCause) {
       {"cells needs 819", [](Scene& s) { s.mesh.cell = thrice(1e-6); }},
       {"are the units right", [](Scene& s) { s.timing = {.duration = 10}; }},
       {"are the units right", [](Scene& s) { s.sources[0].waveform.frequency = 1e15; }},
-      {"do not rise",
-       [](Scene& s) {
-         s.mesh.lines[0] = {0, 2, 1};
-       }},
+      {"do not rise", [](Scene& s) { s.mesh.lines[0] = {0, 2, 1}; }},
       {"periodic at one end only", [](Scene& s) { s.boundaries.walls[1][0] = Wall::periodic; }},
       {"needs a periodic axis", [](Scene& s) { s.boundaries.bloch_vector = {1}; }},
-      {"fill the domain",
-       [](Scene& s) {
-         s.boundaries.absorber_cells[0] = {16, 16};
-       }},
+      {"fill the domain", [](Scene& s) { s.boundaries.absorber_cells[0] = {16, 16}; }},
       {"has no source", [](Scene& s) { s.sources.clear(); }},
       {"a sine never ends",
        [](Scene& s) { s.timing = {}, s.sources[0].waveform.kind = Waveform::Kind::sine; }},
-      {"80 dB down",
-       [&](Scene& s) {
-         s.monitors = {{"f", Flux{around, {40e9}}}};
-       }},
-      {"the name of another",
-       [](Scene& s) {
-         s.monitors = {{"p", Probe{}}, {"p", Probe{}}};
-       }},
-      {"without /",
-       [](Scene& s) {
-         s.monitors = {{"../p", Probe{}}};
-       }},
+      {"80 dB down", [&](Scene& s) { s.monitors = {{"f", Flux{around, {40e9}}}}; }},
+      {"the name of another", [](Scene& s) { s.monitors = {{"p", Probe{}}, {"p", Probe{}}}; }},
+      {"without /", [](Scene& s) { s.monitors = {{"../p", Probe{}}}; }},
       {"not at right angles",
-       [&](Scene& s) {
-         s.sources = {{PlaneWave{around, {1}, {1, 1}}, kPulse}};
-       }},
+       [&](Scene& s) { s.sources = {{PlaneWave{around, {1}, {1, 1}}, kPulse}}; }},
       {"meets another",
        [&](Scene& s) {
          s.sources = {{PlaneWave{around, {1}, {0, 1}}, kPulse}},
          s.objects = {{Sphere{{}, 0.01}, "pec"}};
        }},
       {"finds no strip",
-       [&](Scene& s) {
-         s.ports = {{Port::Kind::microstrip, around}}, s.port_frequencies = {1e9};
-       }},
-      {"shorter than a cell", [](Scene& s) {
-         s.lumped = {{{{}, {0, 0, 1e-4}}, 2, 50}};
-       }}};
+       [&](Scene& s) { s.ports = {{Port::Kind::microstrip, around}}, s.port_frequencies = {1e9}; }},
+      {"shorter than a cell", [](Scene& s) { s.lumped = {{{{}, {0, 0, 1e-4}}, 2, 50}}; }}};
   for (const auto& [cause, spoil] : faults) {
     Scene scene = small_scene();
     spoil(scene);

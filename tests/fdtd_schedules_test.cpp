@@ -91,7 +91,7 @@ TEST_P(FdtdOnDevice, EveryScheduleGivesThePlainBits) {
     for (size_t tried = 0, done = 0; tried < all.size() && done < each; ++tried) {
       const Results found =
           results_with(on_gpu({all[(t * each + tried) % all.size()]}), scene, device(), schedule);
-      if (schedule.find("tiles") == std::string::npos) continue;
+      if (!schedule.contains("tiles")) continue;
       expect_same(found, plain, fmt::format("{}: {}", trial.name, schedule));
       ++done;
       ++marched;

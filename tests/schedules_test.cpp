@@ -144,8 +144,7 @@ class BusyGpu : public OnEachDevice {};
 TEST_P(BusyGpu, RunsPipelinesOnManyStreamsToTheSameBits) {
   const int64_t batch = device().info().cache_bytes >> 20;
   const fft::Plan plan({{batch, 512, 512}, {{1, 2}}}, device(), {.callers_workspace = true});
-  if (plan.describe().find("pipeline") == std::string::npos)
-    GTEST_SKIP() << "this GPU takes no pipeline";
+  if (!plan.describe().contains("pipeline")) GTEST_SKIP() << "this GPU takes no pipeline";
   const Buffer in(device(), batch << 21);
   tune::fill_with_random(device(), in);
   const auto result = [&](int repeats) {

@@ -164,7 +164,7 @@ Status execute(int handle, void* in, void* out, int direction, int cufft_type = 
   CUFFT(Plan##suffix)(int* plan, __VA_ARGS__) {            \
     return create_and_make(plan, [&] { return problem; }); \
   }                                                        \
-  CUFFT(Estimate##suffix)(__VA_ARGS__, size_t * bytes) {   \
+  CUFFT(Estimate##suffix)(__VA_ARGS__, size_t* bytes) {    \
     return measure({}, bytes, [&] { return problem; });    \
   }
 #define LAYOUTS(Int)                                                                            \

@@ -57,9 +57,9 @@ void split_strongest(std::vector<Cluster>& clusters, double spread) {
     const auto index = std::ranges::max_element(clusters, {}, whole_power) - clusters.begin();
     const Cluster whole = clusters[index];
     for (int part = 1; part <= 3; ++part) {
-      (part == 1 ? clusters[index] : clusters.emplace_back()) = {
-          whole.delay + 1.28 * (part - 1) * spread, whole.power * kRayCounts[part] / kRays,
-          whole.angles, part};
+      (part == 1 ? clusters[index] : clusters.emplace_back()) =
+          Cluster{whole.delay + 1.28 * (part - 1) * spread, whole.power * kRayCounts[part] / kRays,
+                  whole.angles, part};
     }
   }
   std::ranges::stable_sort(clusters, {}, &Cluster::delay);

@@ -24,7 +24,7 @@ std::vector<double> shuffled_offsets() {
     Draws draws(0, Purpose::shuffles, part);
     for (int shuffle = 0; shuffle < kShuffles; ++shuffle) {
       for (int i = kRayCounts[part]; i > 1; --i) std::swap(offsets[i - 1], offsets[draws.below(i)]);
-      all.insert(all.end(), offsets.begin(), offsets.end());
+      all.append_range(offsets);
       all.resize(all.size() + kRays + 1 - offsets.size());
     }
   }

@@ -215,7 +215,7 @@ class SinrPlan::State {
     std::vector<std::byte> bytes;
     const auto append = [&](const auto& value) {
       const auto own = std::as_bytes(std::span(&value, 1));
-      bytes.insert(bytes.end(), own.begin(), own.end());
+      bytes.append_range(own);
     };
     const auto append_real = [&](double value) {
       site.precision == Precision::float32 ? append(static_cast<float>(value)) : append(value);

@@ -16,7 +16,7 @@ __device__ __forceinline__ T* of_group(T* mine, int rank) {
 }
 )";
 
-constexpr std::string_view kNarrowNumbers = R"(#define as_float __uint_as_float
+constexpr std::string_view kNarrowNumbersInCuda = R"(#define as_float __uint_as_float
 #define as_uint __float_as_uint
 __device__ __forceinline__ float load_half(const unsigned short* from) {
   float value;
@@ -64,7 +64,7 @@ class CudaPrinter final : public Printer {
                     clustered ? kMapToOwner : "", shape.threads, shape.resident_groups,
                     clustered ? fmt::format(" __cluster_dims__({}, 1, 1)", shape.cluster) : "",
                     kernel().name, fmt::join(parameters(), ", "));
-    if (has_narrow_memory()) source.insert(0, kNarrowNumbers);
+    if (has_narrow_memory()) source.insert(0, kNarrowNumbersInCuda);
     if (uses(Op::prefetch)) source.insert(0, kPrefetch);
     if (uses(Op::await)) source.insert(0, kAwait);
     if (uses(Op::stage)) source.insert(0, kStage);

@@ -9,7 +9,7 @@
 namespace undula::codegen {
 namespace {
 
-constexpr std::string_view kNarrowNumbers =
+constexpr std::string_view kNarrowNumbersInOpenCl =
     R"(#define load_half(from) vload_half(0, (__global const half*)(from))
 #define store_half(to, value) vstore_half_rte(value, 0, (__global half*)(to))
 )";
@@ -43,7 +43,7 @@ class OpenClPrinter final : public Printer {
     return fmt::format(
         "{}{}#pragma OPENCL FP_CONTRACT OFF\n"
         "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}",
-        has_narrow_memory() ? kNarrowNumbers : "",
+        has_narrow_memory() ? kNarrowNumbersInOpenCl : "",
         needs_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "", k.shape.threads,
         k.name, fmt::join(list, ", "), pointers);
   }

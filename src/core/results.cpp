@@ -34,7 +34,7 @@ void Results::put(Dataset dataset) {
   std::visit(
       [&]<class Numbers>(Numbers& all) {
         const auto& more = std::get<Numbers>(dataset.numbers);
-        all.insert(all.end(), more.begin(), more.end());
+        all.append_range(more);
       },
       found->second.numbers);
 }

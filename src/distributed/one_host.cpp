@@ -22,7 +22,7 @@ std::shared_ptr<void> common_memory(Ranks& ranks, int64_t bytes) {
   };
   const int made = ranks.rank == 0 ? memfd_create("undula", MFD_CLOEXEC) : -1;
   const auto keeps_made = closing(made);
-  struct stat status {};
+  struct stat status{};
   const bool is_made = made >= 0 && ftruncate(made, bytes) == 0 && fstat(made, &status) == 0;
   const int64_t process = ranks.listed(getpid())[0];
   const std::string path =

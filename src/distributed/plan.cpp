@@ -59,7 +59,7 @@ std::vector<Block> chunks_of(const Stage& stage, const Box& box, const std::vect
                              int64_t chunks) {
   const Block all(box, order);
   const auto axis = std::ranges::find_if(
-      stage.out_order, [&](int own) { return std::ranges::count(stage.axes, own) == 0; });
+      stage.out_order, [&](int own) { return !std::ranges::contains(stage.axes, own); });
   if (axis == stage.out_order.end() || *axis == stage.out_order.back()) return {all};
   std::vector<Block> blocks;
   for (int64_t i = 0; i < chunks; ++i) blocks.push_back(all.within(part_of(box, *axis, i, chunks)));
@@ -91,7 +91,7 @@ class Plan::State {
     on_one_host_ = OnOneHost::make(transform, route, *ranks, device, options);
     if (on_one_host_) return;
     std::vector<int> natural(route.shape.size());
-    std::iota(natural.begin(), natural.end(), 0);
+    std::ranges::iota(natural, 0);
     const Stage& first = route.stages.front();
     if (first.in != route.input) {
       arrival_.emplace(route.is_folded ? folded(route.input, route.shape, natural)

@@ -136,14 +136,14 @@ void Route::walk(const Transform& transform, int ranks, bool has_pencils) {
   const bool is_back = transform.kind == Kind::complex_to_real;
   Sizes now = is_back ? halved(shape) : shape;
   std::vector<int> left(shape.size());
-  std::iota(left.begin(), left.end(), 0);
+  std::ranges::iota(left, 0);
   const auto ready_in = [&](const Boxes& boxes) {
     std::vector<int> axes;
     std::ranges::copy_if(left, std::back_inserter(axes),
                          [&](int axis) { return is_whole(boxes, now, axis); });
     if (is_back && axes != left) std::erase(axes, last);
     if (transform.kind == Kind::real_to_complex && stages.empty() &&
-        std::ranges::count(axes, last) == 0)
+        !std::ranges::contains(axes, last))
       axes.clear();
     return axes;
   };
@@ -164,7 +164,7 @@ void Route::walk(const Transform& transform, int ranks, bool has_pencils) {
       if (axis != next) others.push_back(axis);
     }
     const auto done =
-        std::ranges::find_if(others, [&](int axis) { return std::ranges::count(left, axis) == 0; });
+        std::ranges::find_if(others, [&](int axis) { return !std::ranges::contains(left, axis); });
     return split(now,
                  has_pencils ? others : std::vector{done == others.end() ? others.front() : *done},
                  ranks);
@@ -177,7 +177,7 @@ void Route::walk(const Transform& transform, int ranks, bool has_pencils) {
       now = is_back ? shape : halved(shape);
       stage.out = with_last(boxes, now[last]);
     }
-    std::erase_if(left, [&](int axis) { return std::ranges::count(stage.axes, axis) > 0; });
+    std::erase_if(left, [&](int axis) { return std::ranges::contains(stage.axes, axis); });
     stages.push_back(std::move(stage));
   }
 }
@@ -185,7 +185,7 @@ void Route::walk(const Transform& transform, int ranks, bool has_pencils) {
 // Where the last axis is about to be split, a pass stores it slowest, which packs the messages.
 void Route::choose_orders() {
   std::vector<int> natural(shape.size());
-  std::iota(natural.begin(), natural.end(), 0);
+  std::ranges::iota(natural, 0);
   for (size_t i = 0; i < stages.size(); ++i) {
     Stage& stage = stages[i];
     stage.in_order = i == 0 ? natural : stages[i - 1].out_order;

@@ -139,7 +139,7 @@ class Mesher {
     for (const auto& [edge, width] : sharp_)
       fine.push_back(
           {edge, edge, std::min(cell_at(edge) / 3, width > 0 ? width / 8 : high_ - low_)});
-    limits_.insert(limits_.end(), fine.begin(), fine.end());
+    limits_.append_range(fine);
     for (auto wished = wishes_.rbegin(); wished != wishes_.rend(); ++wished) {
       const auto [rank, place] = *wished;
       const double least = cell_at(place) * (rank == kRequired    ? 1e-6

@@ -133,14 +133,14 @@ Batch::Batch(Model& whole, int first, int count)
   sort_out(sites);
   lattice.first_site = std::ssize(model.raster.palettes.kinds.values);
   lattice.first_probe = lattice.first_site + std::ssize(sites);
-  sites.insert(sites.end(), probe_cells.begin(), probe_cells.end());
+  sites.append_range(probe_cells);
   lattice.rows = lattice.first_site + std::ssize(sites);
   require(lattice.rows < int64_t{1} << 31,
           "the scene has {} kinds of cell and driven cells, and the limit is 2^31", lattice.rows);
 
   const std::span<std::uint32_t> cells = whole.raster.cells;
   kinds.resize(lattice.rows);
-  std::iota(kinds.begin(), kinds.end(), 0);
+  std::ranges::iota(kinds, 0);
   for (size_t i = 0; i < sites.size(); ++i)
     std::swap(cells[sites[i]], kinds[lattice.first_site + i]);
   const auto located = [&](const CellEntry& entry, int64_t first_row, double factor) {

@@ -14,8 +14,7 @@ Ghosts::Ghosts(const Batch& batch, const Kernels& kernels) : batch_(batch), kern
   if (std::ranges::none_of(batch.model.grid.axes, &Axis::is_periodic)) return;
   const Lattice& lattice = batch.lattice;
   const Index3 strides{1, 6 * lattice.pitch, lattice.plane_size()};
-  add(
-      true, [&](int axis, int64_t i) { return strides[axis] * i; }, 6, lattice.pitch);
+  add(true, [&](int axis, int64_t i) { return strides[axis] * i; }, 6, lattice.pitch);
   for (int store = 0; store < kStores; ++store) {
     if (!lattice.zones(store).empty())
       add(

@@ -9,6 +9,10 @@
 
 namespace undula::fdtd {
 
+inline double dot(const Point& a, const Point& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 // Whether a component lies halfway between the mesh lines of an axis.
 constexpr bool is_half(int component, int axis) {
   return (component % 3 == axis) == (component < 3);

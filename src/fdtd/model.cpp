@@ -241,9 +241,8 @@ void Model::choose_end() {
     for (const Drive& drive : drives)
       quiet = std::max(quiet, end_of(drive.waveform) + drive.lingers);
     blame.require(std::isfinite(quiet), "needs a duration, since a sine never ends");
-    const bool absorbs = std::ranges::any_of(grid.axes, [](const Axis& axis) {
-      return axis.absorbers != std::array{0, 0};
-    });
+    const bool absorbs = std::ranges::any_of(
+        grid.axes, [](const Axis& axis) { return axis.absorbers != std::array{0, 0}; });
     blame.require(absorbs || slab.ranks.any(std::ranges::any_of(raster.palettes.media.values,
                                                                 [](const Medium& medium) {
                                                                   return medium.loss > 0 ||

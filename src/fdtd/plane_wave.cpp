@@ -62,8 +62,6 @@ class IncidentLine final : public Signal {
   std::vector<double> fields_;
 };
 
-double dot(const Point& a, const Point& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
 class TotalField {
  public:
   TotalField(const PlaneWave& wave, const Blame& blame, const Grid& grid)

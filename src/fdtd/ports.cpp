@@ -34,7 +34,7 @@ Band port_band(const Scene& scene) {
 // In a waveguide it keeps away from the cutoff, where energy lingers.
 Waveform port_waveform(const Scene& scene) {
   const auto [low, high] = port_band(scene);
-  const bool has_cutoff = std::ranges::count(scene.ports, Port::Kind::waveguide, &Port::kind) > 0;
+  const bool has_cutoff = std::ranges::contains(scene.ports, Port::Kind::waveguide, &Port::kind);
   const double middle = (low + high) / 2;
   return {.frequency = middle,
           .bandwidth = has_cutoff ? std::max(0.8 * (high - low), 0.1 * middle)

@@ -157,8 +157,7 @@ void Raster::in_jobs(const std::function<void(const Cells&, Palettes&)>& job) {
     return std::count(first, first + part.extent(slab_.axis), true) == 0;
   });
   std::vector<Palettes> own(parts.size());
-  run_jobs(
-      parts.size(), [&](size_t i) { job(parts[i], own[i]); }, threads_);
+  run_jobs(parts.size(), [&](size_t i) { job(parts[i], own[i]); }, threads_);
   std::vector<std::vector<std::uint32_t>> merged(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     std::vector<std::uint32_t> media;

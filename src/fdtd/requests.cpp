@@ -13,8 +13,7 @@ constexpr int64_t kMostFrames = 1'000'000;
 // Names become those of groups and files.
 void check_name(const std::string& name, std::set<std::string>& taken, const Blame& blame) {
   const auto is_plain = [](unsigned char c) {
-    return c >= ' ' &&
-           std::string_view("/\\:").find(static_cast<char>(c)) == std::string_view::npos;
+    return c >= ' ' && !std::string_view("/\\:").contains(static_cast<char>(c));
   };
   blame.require(
       !name.empty() && name.size() <= 100 && name[0] != '.' && std::ranges::all_of(name, is_plain),

@@ -137,7 +137,7 @@ void write_ports(const Model& model, const std::vector<PortSpectra>& runs, Sink&
   Output output(sink, "ports");
   output.coordinates("frequency", "Hz", frequencies);
   std::vector<size_t> all(std::max(model.ports.size(), runs.size()));
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   output.coordinates("port", "", numbered({all.begin(), all.begin() + ports}));
   output.coordinates("run", "", numbered({all.begin(), all.begin() + std::ssize(runs)}));
   const std::string per = model.scene.timing.normalize ? "" : "/Hz";

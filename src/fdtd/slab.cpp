@@ -85,7 +85,7 @@ std::vector<double> run_of(const Slab& slab, const Index3& counts, int64_t width
   for (; !whole.empty(); whole = whole.subspan(stride * counts[slab.axis])) {
     const std::span part =
         whole.subspan(stride * own.low[slab.axis], stride * own.extent(slab.axis));
-    run.insert(run.end(), part.begin(), part.end());
+    run.append_range(part);
   }
   return run;
 }

@@ -25,7 +25,7 @@ class VoxelSolid final : public Solid {
     blame.require(least >= 0 && most < std::ssize(materials_),
                   "has the index {}, but only {} materials", least < 0 ? least : most,
                   materials_.size());
-    has_metal = std::ranges::count(materials_, Materials::kMetal) > 0;
+    has_metal = std::ranges::contains(materials_, Materials::kMetal);
   }
 
   Cover cover(const Box& box) const override {

@@ -8,18 +8,16 @@
 namespace undula::fdtd {
 namespace {
 
-using Kind = Waveform::Kind;
-
 // Each shape has a Gaussian exp(-(t / width)^2), centred this many widths after the start.
-constexpr double kLead = 4.5;
+constexpr double kWidthsToPeak = 4.5;
 
 double width_of(const Waveform& w) {
   const double tenfold = std::sqrt(std::log(10.0)) / kPi;
   switch (w.kind) {
-    case Kind::pulse: return 2 * tenfold / (w.bandwidth > 0 ? w.bandwidth : w.frequency);
-    case Kind::gaussian: return tenfold / w.frequency;
-    case Kind::ricker: return 1 / (kPi * w.frequency);
-    default: return 3 / (kLead * w.frequency);
+    case Waveform::Kind::pulse: return 2 * tenfold / (w.bandwidth > 0 ? w.bandwidth : w.frequency);
+    case Waveform::Kind::gaussian: return tenfold / w.frequency;
+    case Waveform::Kind::ricker: return 1 / (kPi * w.frequency);
+    default: return 3 / (kWidthsToPeak * w.frequency);
   }
 }
 
@@ -37,7 +35,7 @@ double interpolated(const std::vector<double>& samples, double place) {
 
 void check(const Waveform& w, const Blame& blame) {
   blame.require_not_negative(w.delay, "delay");
-  if (w.kind != Kind::samples) {
+  if (w.kind != Waveform::Kind::samples) {
     blame.require_positive(w.frequency, "frequency");
     return blame.require_not_negative(w.bandwidth, "bandwidth");
   }
@@ -48,38 +46,40 @@ void check(const Waveform& w, const Blame& blame) {
 }
 
 double value_at(const Waveform& w, double time) {
-  if (w.kind == Kind::samples) return interpolated(w.samples, (time - w.delay) / w.interval);
-  const double u = (time - w.delay) / width_of(w) - kLead;
+  if (w.kind == Waveform::Kind::samples)
+    return interpolated(w.samples, (time - w.delay) / w.interval);
+  const double u = (time - w.delay) / width_of(w) - kWidthsToPeak;
   const auto carrier = [&] { return std::sin(2 * kPi * w.frequency * u * width_of(w)); };
   switch (w.kind) {
-    case Kind::pulse: return carrier() * std::exp(-u * u);
-    case Kind::gaussian: return std::exp(-u * u);
-    case Kind::ricker: return (1 - 2 * u * u) * std::exp(-u * u);
+    case Waveform::Kind::pulse: return carrier() * std::exp(-u * u);
+    case Waveform::Kind::gaussian: return std::exp(-u * u);
+    case Waveform::Kind::ricker: return (1 - 2 * u * u) * std::exp(-u * u);
     default: return carrier() * std::erfc(-u) / 2;
   }
 }
 
 double peak_of(const Waveform& w) {
-  double peak = w.kind == Kind::samples ? 0 : 1;
+  double peak = w.kind == Waveform::Kind::samples ? 0 : 1;
   for (const double sample : w.samples) peak = std::max(peak, std::abs(sample));
   return peak;
 }
 
 double end_of(const Waveform& w) {
-  if (w.kind == Kind::sine) return std::numeric_limits<double>::infinity();
-  return w.delay + (w.kind == Kind::samples ? w.interval * static_cast<double>(w.samples.size() + 1)
-                                            : 2 * kLead * width_of(w));
+  if (w.kind == Waveform::Kind::sine) return std::numeric_limits<double>::infinity();
+  return w.delay + (w.kind == Waveform::Kind::samples
+                        ? w.interval * static_cast<double>(w.samples.size() + 1)
+                        : 2 * kWidthsToPeak * width_of(w));
 }
 
 Band band_of(const Waveform& w, double level) {
-  if (w.kind == Kind::pulse || w.kind == Kind::sine) {
+  if (w.kind == Waveform::Kind::pulse || w.kind == Waveform::Kind::sine) {
     const double spread = std::sqrt(-std::log(level)) / (kPi * width_of(w));
-    return w.kind == Kind::sine && level >= 0.1
+    return w.kind == Waveform::Kind::sine && level >= 0.1
                ? Band{w.frequency, w.frequency}
                : Band{std::max(0.0, w.frequency - spread), w.frequency + spread};
   }
   // Twice the rate of samples shows what their interpolation adds.
-  const double interval = w.kind == Kind::samples ? w.interval / 2 : width_of(w) / 8;
+  const double interval = w.kind == Waveform::Kind::samples ? w.interval / 2 : width_of(w) / 8;
   const auto count = static_cast<size_t>((end_of(w) - w.delay) / interval) + 8;
   std::vector<std::complex<double>> signal(std::bit_ceil(std::max<size_t>(2 * count, 4096)));
   for (size_t i = 0; i < count; ++i)

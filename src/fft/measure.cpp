@@ -44,7 +44,7 @@ std::vector<SolutionPtr> varied(const std::vector<SolutionPtr>& ranked, size_t c
       others.push_back(solution);
     }
   }
-  trees.insert(trees.end(), others.begin(), others.end());
+  trees.append_range(others);
   trees.resize(std::min(count, trees.size()));
   return trees;
 }
@@ -148,7 +148,7 @@ std::vector<Timed> measure(const Problem& problem, const Target& target, const B
 
   // The changes are made from the slowest to the fastest, so that the best of each pass remains.
   std::vector<size_t> order(results.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::sort(order.begin(), order.end(),
             [&](size_t a, size_t b) { return results[a].seconds > results[b].seconds; });
   std::vector<SolutionPtr> finalists = trees;
@@ -160,7 +160,7 @@ std::vector<Timed> measure(const Problem& problem, const Target& target, const B
   std::vector<Timed> finals = track.time(finalists, 7);
   sort_by_time(finals);
   sort_by_time(results);
-  finals.insert(finals.end(), results.begin(), results.end());
+  finals.append_range(results);
   return finals;
 }
 

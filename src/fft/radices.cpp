@@ -40,7 +40,7 @@ std::vector<std::vector<int>> radix_sets(int64_t n, std::span<const int> allowed
       return std::reduce(a.begin(), a.end()) < std::reduce(b.begin(), b.end());
     });
     found.resize(std::min(found.size(), keep));
-    sets.insert(sets.end(), found.begin(), found.end());
+    sets.append_range(found);
     if (!sets.empty()) --extra;
   }
   return sets;

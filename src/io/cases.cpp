@@ -39,10 +39,10 @@ Case parse_case(std::map<std::string, std::string> cells) {
 
 fft::Transform Case::transform() const {
   std::vector<int> axes(shape.size());
-  std::iota(axes.begin(), axes.end(), 1);
+  std::ranges::iota(axes, 1);
   fft::Transform result{
       .shape = {batch}, .axes = axes, .precision = precision, .norm = fft::Norm::none};
-  result.shape.insert(result.shape.end(), shape.begin(), shape.end());
+  result.shape.append_range(shape);
   if (kind == "r2c") result.kind = fft::Kind::real_to_complex;
   if (kind == "c2r") {
     result.kind = fft::Kind::complex_to_real;

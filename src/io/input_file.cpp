@@ -16,8 +16,7 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t most) {
 
 std::string read_text(const std::filesystem::path& path, std::size_t most) {
   std::string text = read_bytes(path, most);
-  require(text.find('\0') == std::string::npos, "{} is not UTF-8 text; save it in UTF-8",
-          path.string());
+  require(!text.contains('\0'), "{} is not UTF-8 text; save it in UTF-8", path.string());
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 

@@ -10,7 +10,7 @@
 namespace undula::io {
 namespace {
 
-// IEEE binary16, for which C++20 has no type.
+// IEEE binary16. This converts in vectors, where std::float16_t calls a function for each number.
 struct Half {
   std::uint16_t bits;
 

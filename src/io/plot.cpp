@@ -54,8 +54,7 @@ void draw_axis(Canvas& canvas, const Scale& scale, const Quantity& quantity, boo
                double level, int side, double across) {
   const double size = std::max(std::abs(scale.low), std::abs(scale.high));
   const bool is_si = !quantity.unit.empty() && !quantity.unit.starts_with('d') &&
-                     !quantity.unit.starts_with("cycles") &&
-                     quantity.unit.find('^') == std::string::npos;
+                     !quantity.unit.starts_with("cycles") && !quantity.unit.contains('^');
   const Prefix prefix = is_si ? prefix_for(size / 2) : Prefix{"", 1};
   const double rough = (scale.high - scale.low) /
                        std::max(2.0, std::abs(scale.last - scale.first) / (upright ? 55 : 85));

@@ -12,11 +12,6 @@
 namespace undula::io {
 namespace {
 
-void read_positive(const TomlValue& value, double& target, std::string_view unit) {
-  value.read(target, unit);
-  value.require(!value || (std::isfinite(target) && target > 0), "must be positive");
-}
-
 template <class T>
 void read_count(const TomlValue& value, T& target, int64_t least = 1) {
   if (value) target = static_cast<T>(value.integer(least, 1 << 28));
@@ -36,18 +31,18 @@ double slope_of(const TomlValue& value) {
 
 void read_radar(const TomlValue& root, RadarSetup& setup) {
   signal::Radar& radar = setup.radar;
-  read_positive(root["sample_rate"], setup.reading.sample_rate, "Hz");
-  read_positive(root["carrier"], radar.carrier, "Hz");
+  root["sample_rate"].read_positive(setup.reading.sample_rate, "Hz");
+  root["carrier"].read_positive(radar.carrier, "Hz");
   if (root["slope"]) radar.slope = slope_of(root["slope"]);
   root["slope"].require(!root["slope"] || !root["waveform"],
                         "is of an FMCW radar, and a waveform of a pulsed one");
   root["prf"].require(!root["prf"] || !root["pulse_interval"],
                       "and pulse_interval say the same; give one");
-  read_positive(root["pulse_interval"], radar.pulse_interval, "s");
-  read_positive(root["prf"], radar.pulse_interval, "Hz");
+  root["pulse_interval"].read_positive(radar.pulse_interval, "s");
+  root["prf"].read_positive(radar.pulse_interval, "Hz");
   if (root["prf"]) radar.pulse_interval = 1 / radar.pulse_interval;
   root["first_range"].read(radar.first_range, "m");
-  read_positive(root["element_spacing"], radar.element_spacing, "");
+  root["element_spacing"].read_positive(radar.element_spacing, "");
   read_count(root["transmitters"], radar.transmitters);
 }
 
@@ -67,8 +62,8 @@ void read_processing(const TomlValue& root, signal::RangeDoppler& map) {
 void read_cfar(const TomlValue& table, signal::Cfar& cfar) {
   if (table["method"])
     cfar.method = static_cast<signal::Cfar::Method>(table["method"].choice("ca os"));
-  read_positive(table["pfa"], cfar.false_alarm_rate, "");
-  read_positive(table["quantile"], cfar.quantile, "");
+  table["pfa"].read_positive(cfar.false_alarm_rate, "");
+  table["quantile"].read_positive(cfar.quantile, "");
   table["group"].read(cfar.groups_peaks);
   for (const size_t axis : {0, 1}) {
     if (table["guard"]) read_count(table["guard"].each_of(2)[axis], cfar.guard.at(axis), 0);

@@ -22,11 +22,6 @@ void read_choice(const TomlValue& value, Enum& target, std::string_view choices)
   if (value) target = static_cast<Enum>(value.choice(choices));
 }
 
-void read_positive(const TomlValue& value, double& target, std::string_view unit) {
-  value.read(target, unit);
-  value.require(0 < target && std::isfinite(target), "should be positive");
-}
-
 void read_layout(const TomlValue& table, Layout& layout) {
   table.allow(
       "environment release rings wrap_around site_distance site_height least_distance "
@@ -38,7 +33,7 @@ void read_layout(const TomlValue& table, Layout& layout) {
   for (const auto& [key, length] : {std::pair{"site_distance", &layout.site_distance},
                                     {"site_height", &layout.site_height},
                                     {"least_distance", &layout.least_distance}}) {
-    if (table[key]) read_positive(table[key], length->emplace(), "m");
+    if (table[key]) table[key].read_positive(length->emplace(), "m");
   }
   read_count(table["users_per_sector"], layout.users_per_sector, 1, 1 << 24);
   table["indoor"].read(layout.indoor_share);
@@ -56,8 +51,8 @@ void read_array(const TomlValue& table, AntennaArray& array, const std::string& 
   read_count(table["columns"], array.columns, 1, 4096);
   read_choice(table["polarization"], array.polarization, "vertical horizontal dual cross");
   read_choice(table["pattern"], array.is_directional, "omni sector");
-  read_positive(table["row_spacing"], array.row_spacing, "");
-  read_positive(table["column_spacing"], array.column_spacing, "");
+  table["row_spacing"].read_positive(array.row_spacing, "");
+  table["column_spacing"].read_positive(array.column_spacing, "");
   for (const auto& [key, angle] : {std::pair{"bearing", &array.bearing},
                                    {"downtilt", &array.downtilt},
                                    {"slant", &array.slant}}) {
@@ -125,14 +120,14 @@ Scenario parse_scenario(std::string_view text, const TomlSource& source) {
   read_choice(root["precision"], scenario.precision, "float32 float64");
 
   const TomlValue carrier = root["carrier"].allow("frequency subcarriers spacing");
-  read_positive(carrier["frequency"], scenario.carrier, "Hz");
+  carrier["frequency"].read_positive(scenario.carrier, "Hz");
   read_count(carrier["subcarriers"], scenario.subcarriers, 1, (1 << 24) - 1);
-  read_positive(carrier["spacing"], scenario.spacing, "Hz");
+  carrier["spacing"].read_positive(scenario.spacing, "Hz");
 
   const TomlValue slots = root["slots"].allow("count duration layers beta");
   read_count(slots["count"], scenario.slots, 1, 10'000'000);
-  read_positive(slots["duration"], scenario.slot_duration, "s");
-  read_positive(slots["beta"], scenario.beta, "");
+  slots["duration"].read_positive(scenario.slot_duration, "s");
+  slots["beta"].read_positive(scenario.beta, "");
 
   if (root["taps"]) {
     for (const char* unused : {"layout", "fading"})

@@ -67,7 +67,7 @@ fdtd::Surface read_stl(const std::filesystem::path& path) {
   if (bytes.size() >= kHeader) std::memcpy(&count, &bytes[kHeader - 4], sizeof count);
   if (bytes.size() == kHeader + kRecord * count) return from_binary(bytes);
   require(
-      bytes.find('\0') == std::string::npos,
+      !bytes.contains('\0'),
       "{} is cut short, or is no STL file: its header counts {} triangles, and it has room for {}",
       path.string(), count, (std::max(bytes.size(), kHeader) - kHeader) / kRecord);
   return from_text(bytes, path.string());

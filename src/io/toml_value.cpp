@@ -23,7 +23,7 @@ std::vector<std::string> words(std::string_view text) {
 // Levenshtein's.
 size_t distance(const std::string& a, const std::string& b) {
   std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j)
@@ -53,9 +53,7 @@ TomlValue TomlValue::parse(std::string_view text, const std::string& file) {
   // The parser follows dotted keys by recursion, with no limit of its own.
   constexpr size_t kMostDots = 64;
   for (size_t i = 0, dots = 0; i < text.size(); ++i) {
-    dots = text[i] == '.'                                                      ? dots + 1
-           : std::string_view("\n,=#").find(text[i]) == std::string_view::npos ? dots
-                                                                               : 0;
+    dots = text[i] == '.' ? dots + 1 : !std::string_view("\n,=#").contains(text[i]) ? dots : 0;
     if (text[i] == '#') i = std::min(text.find('\n', i), text.size());
     undula::require(dots <= kMostDots, "{}:{}: a key is more than {} levels deep", file,
                     1 + std::count(text.begin(), text.begin() + (dots > kMostDots ? i : 0), '\n'),
@@ -101,8 +99,8 @@ void TomlValue::require_present(bool has_type, std::string_view wanted) const {
 const TomlValue& TomlValue::allow(std::string_view keys) const {
   const std::vector<std::string> known = words(keys);
   for (const auto& [key, value] : entries())
-    value.require(std::ranges::count(known, key) > 0, "is an unknown key; {}",
-                  std::ranges::count(known, key) > 0 ? "" : advice(key, known));
+    value.require(std::ranges::contains(known, key), "is an unknown key; {}",
+                  std::ranges::contains(known, key) ? "" : advice(key, known));
   return *this;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <string>
 #include <vector>
@@ -39,6 +40,10 @@ class TomlValue {
   // These leave the target as it is if the value is missing.
   void read(double& target, std::string_view unit = {}, double bare = 1) const {
     target = *this ? quantity(unit, bare) : target;
+  }
+  void read_positive(double& target, std::string_view unit) const {
+    read(target, unit);
+    require(!*this || (std::isfinite(target) && target > 0), "should be positive");
   }
   void read(bool& target) const { target = *this ? truth() : target; }
   void read(std::string& target) const { target = *this ? text() : target; }

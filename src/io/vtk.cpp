@@ -60,7 +60,7 @@ void write_vtk_cells(const std::filesystem::path& path, const std::array<std::in
 void write_vtk_lines(const std::filesystem::path& path, const std::vector<float>& ends,
                      const VtkArray& values, std::string_view more) {
   std::vector<std::int64_t> points(ends.size() / 3);
-  std::iota(points.begin(), points.end(), 0);
+  std::ranges::iota(points, 0);
   std::vector<std::int64_t> offsets(points.size() / 2);
   for (size_t i = 0; i < offsets.size(); ++i) offsets[i] = points[2 * i] + 2;
   VtkFile file;
@@ -77,9 +77,8 @@ void write_vtk_lines(const std::filesystem::path& path, const std::vector<float>
 std::string xml_escaped(std::string_view text) {
   std::string all;
   for (const char c : text)
-    all += std::string_view("<>&\"").find(c) == std::string_view::npos
-               ? std::string(1, c)
-               : fmt::format("&#{};", int{c});
+    all +=
+        !std::string_view("<>&\"").contains(c) ? std::string(1, c) : fmt::format("&#{};", int{c});
   return all;
 }
 

@@ -46,7 +46,7 @@ std::optional<fs::path> private_folder(Shelf shelf, bool create) {
     fs::create_directories(root, ignored);
     mkdir(folder.c_str(), S_IRWXU);
   }
-  struct stat status {};
+  struct stat status{};
   if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
       status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     return std::nullopt;

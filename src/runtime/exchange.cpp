@@ -23,7 +23,7 @@ std::vector<Ranks::Message> Exchange::located(std::span<const Part> parts,
                         part.counts, part.strides});
   if (is_direct_) return messages;
   std::vector<size_t> order(parts.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](size_t i) {
     return std::pair{reinterpret_cast<std::uintptr_t>(parts[i].start.memory),
                      parts[i].start.offset};

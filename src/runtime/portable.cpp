@@ -9,7 +9,7 @@ namespace undula::runtime {
 namespace {
 
 // Highway's dispatch gives the compiler each instruction set's fused multiply-add.
-constexpr std::string_view kFile = R"(// Written by the build.
+constexpr std::string_view kSerialFile = R"(// Written by the build.
 #include <cmath>
 #include "runtime/portable_function.hpp"
 #include "runtime/cpu/targets.hpp"
@@ -46,11 +46,9 @@ void spread(codegen::Value count, const std::function<void(codegen::Value)>& wor
   codegen::Builder& builder = *count.builder;
   const codegen::Value thread = builder.thread_index();
   const std::int64_t threads = thread.range().high + 1;
-  builder.loop((count + (threads - 1) - thread) / threads,
-               [&](codegen::Value i) {
-                 work(within(i * threads + thread, {0, count.range().high}));
-               },
-               true);
+  builder.loop(
+      (count + (threads - 1) - thread) / threads,
+      [&](codegen::Value i) { work(within(i * threads + thread, {0, count.range().high})); }, true);
 }
 
 std::string serial_source(std::span<const PortableKernel* const> kernels, const std::string& space,
@@ -68,7 +66,7 @@ std::string serial_source(std::span<const PortableKernel* const> kernels, const 
           portable->name, real_bytes(precision), kernel.name);
     }
   }
-  return fmt::format(kFile, fmt::arg("path", path), fmt::arg("space", space),
+  return fmt::format(kSerialFile, fmt::arg("path", path), fmt::arg("space", space),
                      fmt::arg("functions", functions), fmt::arg("cases", cases));
 }
 

@@ -14,7 +14,7 @@ using codegen::Value;
 
 constexpr int kMostLanes = 16;
 
-constexpr std::string_view kFile = R"(// Written by the build.
+constexpr std::string_view kVectorFile = R"(// Written by the build.
 #include <cmath>
 #include "runtime/team_function.hpp"
 #include "runtime/cpu/targets.hpp"
@@ -139,7 +139,7 @@ std::string vector_source(std::span<const TeamKernel> kernels, const std::string
           precision == Precision::float32 ? "float" : "double");
     }
   }
-  return fmt::format(kFile, fmt::arg("path", path), fmt::arg("space", space),
+  return fmt::format(kVectorFile, fmt::arg("path", path), fmt::arg("space", space),
                      fmt::arg("functions", functions), fmt::arg("cases", cases));
 }
 

@@ -34,7 +34,7 @@ Extent Extent::strided(const char* name, Precision precision, bool is_complex,
                        std::span<const int64_t> shape, std::span<const int64_t> strides) {
   Extent extent{name, undula::real_bytes(precision),
                 undula::real_bytes(precision) * (is_complex ? 2 : 1)};
-  if (std::ranges::count(shape, 0) > 0) return extent;
+  if (std::ranges::contains(shape, 0)) return extent;
   extent.high = extent.element_bytes;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const int64_t reach =

@@ -204,7 +204,7 @@ class CfarPlan::State {
       }
       const double statistic = stencil.rank > 0
                                    ? training[stencil.rank - 1]
-                                   : std::accumulate(training.begin(), training.end(), 0.0);
+                                   : std::ranges::fold_left(training, 0.0, std::plus());
       const auto own = [&](int step) { return cell(height + 2, one.column + step); };
       const auto beside = [&](int64_t entry) { return cell(entry, one.column) * weights[entry]; };
       one.power = own(0);

@@ -107,7 +107,7 @@ class SpectraPlan::State {
  private:
   void make_tables() {
     std::vector<double> table = s_.window.sampled(s_.segment);
-    const double sum = std::accumulate(table.begin(), table.end(), 0.0);
+    const double sum = std::ranges::fold_left(table, 0.0, std::plus());
     const double energy = std::inner_product(table.begin(), table.end(), table.begin(), 0.0);
     const double scale = s_.scaling == Spectra::Scaling::density
                              ? std::sqrt(s_.sample_rate * energy)

@@ -1,5 +1,5 @@
 # Another project, which knows only the installed library.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 find_package(undula 0.1 REQUIRED)
 add_executable(spectrum ../../examples/spectrum.cpp)

@@ -42,7 +42,7 @@ class Draws {
   // The axes in any order, with gaps, some of them reversed.
   std::vector<int64_t> strides(const std::vector<int64_t>& shape) {
     std::vector<size_t> order(shape.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     for (size_t i = order.size(); i > 1; --i)
       std::swap(order[i - 1], order[below(static_cast<int64_t>(i))]);
     std::vector<int64_t> result(shape.size());

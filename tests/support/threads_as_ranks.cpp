@@ -31,7 +31,7 @@ class ThreadRank final : public Ranks {
   void post(std::span<const Message> sends, std::span<const Message> receives) override {
     const std::lock_guard lock(board_.mutex);
     for (const Message& message : sends) board_.sent[{rank, message.peer}].push_back(message);
-    receives_.insert(receives_.end(), receives.begin(), receives.end());
+    receives_.append_range(receives);
     board_.changed.notify_all();
   }
 

@@ -134,7 +134,7 @@ void TapSum::add(const Sums& sums, Value staged, std::span<const Long> positions
     const auto number = [&](int n) {
       while (std::ssize(numbers) <= n + 1) {
         const auto more = team_.builder.load(place(term, static_cast<int>(numbers.size())), width_);
-        numbers.insert(numbers.end(), more.begin(), more.end());
+        numbers.append_range(more);
       }
       return Complex{numbers[n], numbers[n + 1]};
     };

@@ -98,9 +98,8 @@ std::string row_source(Field field, const Physics& physics) {
       return select(along_x < 0, along_x, along_x + stores[store]);
     };
     const Value entry = load({entries, x / kChunk}) + x % kChunk;
-    cell.write(field, update(field, physics, cell, {memory, offset, poles}, [&](Value slot) {
-                 return load({table, entry + slot * kChunk});
-               }));
+    cell.write(field, update(field, physics, cell, {memory, offset, poles},
+                             [&](Value slot) { return load({table, entry + slot * kChunk}); }));
   });
   return print_highway(builder.finish());
 }

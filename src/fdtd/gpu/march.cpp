@@ -87,10 +87,7 @@ class March {
     locate();
     prepare();
     b_.loop(
-        end_plane_ - start_ + (steps_ - 1),
-        [&](Value i) {
-          round(within(i, {0, 2 * kMostDepth}));
-        },
+        end_plane_ - start_ + (steps_ - 1), [&](Value i) { round(within(i, {0, 2 * kMostDepth})); },
         true);
     if (schedule_.staged) b_.finish_stages(0);
   }
@@ -153,9 +150,8 @@ class March {
       waiting_ = Carried(fetch(inputs(start_)));
     }
     const Strips first = fetch(field_places(p_.fields_in, kElectric, start_, active_));
-    spread(b_.integer(layout_.zeroed / p_.widest), [&](Value i) {
-      b_.store({shared_, i * p_.widest}, Strip(p_.widest, zero_));
-    });
+    spread(b_.integer(layout_.zeroed / p_.widest),
+           [&](Value i) { b_.store({shared_, i * p_.widest}, Strip(p_.widest, zero_)); });
     spread(within(end_plane_ - start_ + 2 * (steps_ - 1), {1, 2 * kMostDepth}), [&](Value i) {
       for (int k = 0; k < layout_.z_line_width; ++k) {
         store({shared_, i * layout_.z_line_width + (layout_.z_lines + k)},
@@ -252,7 +248,7 @@ class March {
     if (!schedule_.staged) return waiting_.exchange(fetch(inputs(start_ + i + 1)));
     b_.finish_stages(schedule_.lookahead - 1);
     std::vector<Place> places(kStored + variant_.stored_numbers(p_.lattice));
-    for (int strip = 0; Place & place : places)
+    for (int strip = 0; Place& place : places)
       place = {shared_, ring_index(i % schedule_.lookahead, strip++)};
     Strips strips = fetch(places);
     stage(start_ + i + schedule_.lookahead, i % schedule_.lookahead);

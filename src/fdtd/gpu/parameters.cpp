@@ -59,7 +59,7 @@ std::vector<runtime::Argument> Parameters::arguments(const Resident& resident, c
                                      resident.maps.pointer(),
                                      sites.drives,
                                      sites.captures};
-  all.insert(all.end(), more.begin(), more.end());
+  all.append_range(more);
   all.insert(all.end(), {lattice.size[0], lattice.size[1], lattice.size[2], lattice.line_stride,
                          from.copy_stride, lattice.memory_size, lattice.first_site,
                          lattice.first_probe, lattice.rows, int64_t{lattice.copies}});
@@ -94,7 +94,7 @@ std::vector<Value> Parameters::coefficients(Value row, int first, int count) con
     const int piece =
         std::min({widest, static_cast<int>(std::bit_ceil(left)), slot % 4 == 0 ? 4 : 2 - slot % 2});
     const auto part = builder.load({table_, row * lattice.physics.row_width() + slot}, piece);
-    values.insert(values.end(), part.begin(), part.end());
+    values.append_range(part);
   }
   values.resize(count);
   return values;

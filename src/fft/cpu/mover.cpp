@@ -86,7 +86,7 @@ bool Mover<T>::list_rows() {
     in_pairs = in_pairs && present[0].size() == present[1].size();
   }
   std::vector<Number>& numbers = present[0];
-  if (!in_pairs) numbers.insert(numbers.end(), present[1].begin(), present[1].end());
+  if (!in_pairs) numbers.append_range(present[1]);
   std::sort(numbers.begin(), numbers.end());
   std::vector<int64_t> offsets;
   for (const auto& [offset, place] : numbers) {

@@ -16,7 +16,7 @@ constexpr int64_t kExtraRows = 3;
 
 std::vector<int64_t> time_order(int64_t rows) {
   std::vector<int64_t> times(rows);
-  std::iota(times.begin(), times.end(), 0);
+  std::ranges::iota(times, 0);
   return times;
 }
 

@@ -52,7 +52,7 @@ std::optional<Turn> turn_for(const Problem& problem, const Shape& shape) {
 
 std::vector<int64_t> Schedule::encode() const {
   std::vector<int64_t> parameters{static_cast<int64_t>(across), threads, fetches_ahead ? 1 : 0};
-  parameters.insert(parameters.end(), radices.begin(), radices.end());
+  parameters.append_range(radices);
   return parameters;
 }
 

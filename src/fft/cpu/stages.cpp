@@ -64,7 +64,7 @@ Stage<T> make_stage(const Digits& digits, size_t s, int64_t lanes,
   }
 
   std::vector<size_t> order(digits.sizes.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase(order, s);
   const Index& walked = writes ? to : from;
   std::sort(order.begin(), order.end(),

@@ -67,7 +67,7 @@ int64_t Parameters::add_constants(int64_t count, std::function<Constants()> comp
 }
 
 int64_t Parameters::add_integers(const std::vector<int64_t>& values) {
-  result_.integers.insert(result_.integers.end(), values.begin(), values.end());
+  result_.integers.append_range(values);
   return std::ssize(result_.integers) - std::ssize(values);
 }
 

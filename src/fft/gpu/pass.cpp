@@ -9,7 +9,7 @@ std::vector<std::byte> all_constants(const GeneratedKernel& generated, Precision
   std::vector<std::byte> bytes;
   for (const auto& compute : generated.constants) {
     const auto piece = to_bytes(compute(), precision);
-    bytes.insert(bytes.end(), piece.begin(), piece.end());
+    bytes.append_range(piece);
   }
   return bytes;
 }

@@ -69,7 +69,7 @@ bool stays_in_its_rows(const Problem& problem, const std::vector<size_t>& first)
 
 Intermediate scratch_for(const Problem& problem, const Traits& traits, Form form) {
   std::vector<size_t> order(problem.rank());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](size_t d) { return problem.dimensions[d].counts_chunks; });
   // Rows of half a spectrum fill no whole lines. Left as the input has them, they run on.
   const bool like_input = traits.has_passes_of_any_rank && problem.axes().size() > 1 &&

@@ -126,7 +126,7 @@ struct Reader {
 }  // namespace
 
 void Command::require_words(std::initializer_list<std::size_t> counts) const {
-  require(std::ranges::count(counts, words.size()) > 0, "needs {} values, not {}",
+  require(std::ranges::contains(counts, words.size()), "needs {} values, not {}",
           fmt::join(counts, " or "), words.size());
 }
 

@@ -58,7 +58,7 @@ const Command* Model::find(const std::string& name) const {
 void Model::for_each(std::initializer_list<std::string_view> names,
                      const std::function<void(const Command&)>& visit) const {
   for (const Command& command : commands) {
-    if (std::ranges::count(names, command.name) > 0) visit(command);
+    if (std::ranges::contains(names, command.name)) visit(command);
   }
 }
 
@@ -309,7 +309,7 @@ Model::View Model::view(const Command& command, std::size_t file) const {
            command.words[file]};
   command.require(own.box.count() > 0 && std::ranges::min(own.strides) > 0,
                   "needs its lower corner first, and steps of a cell or more");
-  command.require(own.file.find('/') == std::string::npos, "needs a file's name without a folder");
+  command.require(!own.file.contains('/'), "needs a file's name without a folder");
   return own;
 }
 

@@ -19,7 +19,7 @@ constexpr size_t kLongestRow = 1 << 20;
 std::vector<std::string> words_of(const std::string& name) {
   std::vector<std::string> words(1);
   for (const char letter : lower_case(name)) {
-    if (std::string_view(" _-/()[]").find(letter) == std::string_view::npos) {
+    if (!std::string_view(" _-/()[]").contains(letter)) {
       words.back() += letter;
     } else if (!words.back().empty()) {
       words.emplace_back();
@@ -69,7 +69,7 @@ class ColumnFile final : public Recording {
  private:
   std::string_view start() {
     refill();
-    require(text_.find('\0') == std::string_view::npos, "it is not UTF-8 text; save it in UTF-8");
+    require(!text_.contains('\0'), "it is not UTF-8 text; save it in UTF-8");
     if (text_.starts_with("\xef\xbb\xbf")) text_.remove_prefix(3);
     return file_ ? text_.substr(0, text_.find_last_of("\r\n")) : text_;
   }
@@ -114,7 +114,7 @@ class ColumnFile final : public Recording {
 
   // A column is a clock if its name says so, or if it is the first, has no name and rises evenly.
   bool is_clock(size_t column) {
-    if (table_.columns.size() == 1 || std::ranges::count(picked_, column) > 0) return false;
+    if (table_.columns.size() == 1 || std::ranges::contains(picked_, column)) return false;
     static const std::set<std::string> kTimes{"t", "time", "times", "timestamp", "zeit", "temps"};
     static const std::set<std::string> kCounts{"x",     "n",      "k",       "no",       "nr",
                                                "index", "sample", "samples", "sequence", "point"};

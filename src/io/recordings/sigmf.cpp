@@ -45,8 +45,7 @@ struct Metadata {
     if (type.kind == 'u') type.middle = full_scale;
     require(!global.value("core:metadata_only", false), "it is marked as having no samples");
     dataset = global.value("core:dataset", "");
-    require(dataset.find('/') == std::string::npos,
-            "core:dataset must name a file in the same folder");
+    require(!dataset.contains('/'), "core:dataset must name a file in the same folder");
     channels = count_in(global, "core:num_channels", 1);
     trailing_bytes = count_in(global, "core:trailing_bytes");
     sample_rate = number_in(global, "core:sample_rate", 0);

@@ -61,8 +61,7 @@ Cells Table::take_row(std::string_view& text, int& line) const {
 }
 
 std::optional<double> Table::number_in(const Cells& row, size_t column) const {
-  if (column >= row.size() || row[column].find(decimal == '.' ? ',' : '.') != std::string::npos)
-    return std::nullopt;
+  if (column >= row.size() || row[column].contains(decimal == '.' ? ',' : '.')) return std::nullopt;
   std::string changed;
   std::string_view text = row[column];
   if (decimal == ',') {
@@ -104,9 +103,8 @@ Table::Score Table::survey(std::string_view text) {
     starts.push_back(start);
   }
   if (patterns.empty()) return {};
-  const auto best = std::ranges::max_element(patterns, {}, [](const auto& entry) {
-    return std::pair{entry.second, entry.first.size()};
-  });
+  const auto best = std::ranges::max_element(
+      patterns, {}, [](const auto& entry) { return std::pair{entry.second, entry.first.size()}; });
   columns = best->first;
   const auto first = std::ranges::find_if(all, [&](const Cells& row) { return is_data(row); });
   std::tie(heading_bytes, first_line) = starts.at(first - all.begin());
@@ -160,7 +158,7 @@ void Table::settle_commas(std::string_view text, bool has_picked) {
   const auto all_rows = [&](const auto& holds) { return std::ranges::all_of(rows, holds); };
   for (const size_t column : columns) {
     const auto is_whole = [&](const Cells& row) {
-      return column >= row.size() || row[column].find(decimal) == std::string::npos;
+      return column >= row.size() || !row[column].contains(decimal);
     };
     const bool is_unclear =
         (decimal == ',' || separator == ';') && !all_rows(is_whole) &&

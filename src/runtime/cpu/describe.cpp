@@ -67,7 +67,7 @@ std::int64_t cache_size(int which, std::int64_t typical) {
 DeviceInfo describe_cpu() {
   static const DeviceInfo machine = [] {
     limit_instruction_set();
-    struct sysinfo memory {};
+    struct sysinfo memory{};
     sysinfo(&memory);
     DeviceInfo info;
     info.id = "cpu";

@@ -11,4 +11,7 @@
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #endif
 
+// Highway then falls back on single lanes. Its emulated vectors take most of the build's time.
+#define HWY_BROKEN_EMU128 1
+
 #include <hwy/targets.h>

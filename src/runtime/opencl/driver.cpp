@@ -36,7 +36,7 @@ std::string ask_text(Handle device, Query query) {
 }
 
 bool has_extension(Handle device, std::string_view name) {
-  return ask_text(device, Query::extensions).find(name) != std::string::npos;
+  return ask_text(device, Query::extensions).contains(name);
 }
 
 // GPUs come first, so that plain "opencl" means a GPU where there is one.

@@ -68,9 +68,8 @@ void combine(Team& team) {
         return has_leak ? at(run.row) - at(zero_row) * leak : at(run.row);
       };
       const Value is_value = equal(result, static_cast<int>(fft::Result::value));
-      b.branch(is_value, [&] {
-        store_complex({out, (run.start + column) * 2, guard}, cell(b.integer(0)));
-      });
+      b.branch(is_value,
+               [&] { store_complex({out, (run.start + column) * 2, guard}, cell(b.integer(0))); });
       b.branch(negated(is_value), [&] {
         const Variable power(team.number(0));
         b.loop(channels, [&](Value channel) {
