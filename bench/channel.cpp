@@ -170,6 +170,7 @@ void time_slot(const std::string& name, const Device& device) {
 void time_case(const std::string& name, const Device& device) {
   if (name == "mix") return time_mix(device);
   int64_t links = 0, pairs = 0, paths = 0, points = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
   if (std::sscanf(name.c_str(), "%ldx%ldx%ldx%ld", &links, &pairs, &paths, &points) != 4)
     return time_slot(name, device);
   if (name.ends_with("-serial")) return time_a_plain_loop(name, links, pairs, paths, points);

@@ -41,7 +41,7 @@ double serial_rate() {
   std::vector<std::uint8_t> materials(fields[0].size());
   std::array<float, 16> decays{};
   std::array<float, 16> gains{};
-  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::minstd_rand random(1);
   for (size_t i = 0; i < materials.size(); ++i) {
     const std::uint8_t m = materials[i] = random() >> 8 & 15;
     decays[m] = 1 - 1e-4F * m;

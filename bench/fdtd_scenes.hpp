@@ -39,7 +39,7 @@ inline fdtd::Scene walled_scene(const Size& cells, std::int64_t steps) {
                                .permittivity = {permittivity, permittivity, permittivity},
                                .conductivity = {conductivity, conductivity, conductivity}});
   }
-  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::minstd_rand random(1);
   voxels.indices.resize(cells[0] * cells[1] * cells[2]);
   for (std::int32_t& index : voxels.indices) index = static_cast<std::int32_t>(random() >> 8 & 15);
   scene.objects.push_back({.shape = std::move(voxels), .smooth = false});

@@ -23,8 +23,6 @@ namespace {
 
 using fft::Transform;
 
-bool is_full_sweep() { return std::getenv("UNDULA_FULL_SWEEP") != nullptr; }
-
 void expect_within_bounds(const std::vector<Transform>& transforms, const Device& device) {
   std::mutex mutex;
   std::pair<double, std::string> worst;

@@ -81,7 +81,7 @@ TEST_P(Endurance, EightThreadsPlanAtOnce) {
 TEST(FullGpu, GivesAnErrorAndWorksAgainAfterwards) {
   const auto all = devices();
   if (all[0].backend != Backend::cuda) GTEST_SKIP() << "there is no cuda device";
-  if (std::getenv("UNDULA_FULL_SWEEP") == nullptr) GTEST_SKIP() << "it needs the GPU to itself";
+  if (!is_full_sweep()) GTEST_SKIP() << "it needs the GPU to itself";
   const Device device(all[0].id);
   const fft::Transform transform{{1 << 22}};
   std::vector<Buffer> ballast;

@@ -36,8 +36,7 @@ Scene wire_dipole(bool quartered) {
 
 TEST_P(Circuits, AWireDipoleResonatesAndRadiatesWhatItTakes) {
   for (const bool quartered : {false, true}) {
-    if (!quartered && !device().info().is_gpu && std::getenv("UNDULA_FULL_SWEEP") == nullptr)
-      continue;
+    if (!quartered && !device().info().is_gpu && !is_full_sweep()) continue;
     const Results results = run(wire_dipole(quartered));
     const auto impedance = results["ports/input_impedance"].complex();
     const auto at =

@@ -400,8 +400,8 @@ TEST_P(Physics, EqualSpacingsGivenAsLinesGiveTheUniformFields) {
   scene.timing.steps = 75;
   const Results uniform = run(scene);
   for (int a = 0; a < 3; ++a) {
-    for (double place = 0; place < scene.mesh.domain.high[a] + 1e-4; place += 1e-3)
-      scene.mesh.lines[a].push_back(place);  // NOLINT(cert-flp30-c)
+    for (int i = 0; i * 1e-3 < scene.mesh.domain.high[a] + 1e-4; ++i)
+      scene.mesh.lines[a].push_back(i * 1e-3);
   }
   EXPECT_LT(largest_error(run(scene)["snapshots/all/ez"].complex(),
                           uniform["snapshots/all/ez"].complex()),

@@ -303,8 +303,7 @@ TEST_P(FdtdRunsOnDevice, GiveTheSameSideBySideAsAlone) {
 
 // The source is in the last corner of 500 x 1585 x 500 cells.
 TEST_P(FdtdRunsOnDevice, ReachPastTwoToTheThirtyOneNumbers) {
-  if (std::getenv("UNDULA_FULL_SWEEP") == nullptr || device().info().memory_bytes < int64_t{30}
-                                                                                        << 30)
+  if (!is_full_sweep() || device().info().memory_bytes < int64_t{30} << 30)
     GTEST_SKIP() << "it needs UNDULA_FULL_SWEEP and 30 GiB";
   const auto trace = [&](const Point& size) {
     Scene scene = empty_scene({}, 1e-3);

@@ -75,9 +75,7 @@ TEST_P(FdtdOnDevice, EveryScheduleGivesThePlainBits) {
   if (info.stages_loads)
     all.push_back({.steps = 3, .threads = 192, .lookahead = 2, .staged = true});
   std::ranges::reverse(all);
-  const size_t each = !info.is_gpu || is_emulated()                 ? 1
-                      : std::getenv("UNDULA_FULL_SWEEP") != nullptr ? all.size()
-                                                                    : 4;
+  const size_t each = !info.is_gpu || is_emulated() ? 1 : is_full_sweep() ? all.size() : 4;
   std::atomic<size_t> marched = 0;
   run_jobs(kTrials.size(), [&](size_t t) {
     const Trial& trial = kTrials[t];

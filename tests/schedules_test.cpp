@@ -1,4 +1,5 @@
 // Every kind of plan and schedule: see support/plans.hpp.
+#include <ranges>
 #include <set>
 
 #include "core/jobs.hpp"
@@ -58,7 +59,9 @@ TEST_P(Schedules, OfEveryKindAreAccurate) {
   const auto target = fft::make_target(device());
   std::vector<std::pair<Transform, SolutionPtr>> trials;
   std::string seen;
-  for (const Transform& transform : samples()) {
+  // PoCL takes seconds to compile each.
+  const int stride = GetParam() == "opencl_cpu" && !is_full_sweep() ? 3 : 1;
+  for (const Transform& transform : samples() | std::views::stride(stride)) {
     const size_t most = GetParam() == "opencl_cpu" ? 1 : GetParam() == "opencl_gpu" ? 4 : 100;
     for (const auto& solution :
          of_each_kind(problem_for(transform, device().info(), 2), *target, most)) {

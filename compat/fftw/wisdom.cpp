@@ -61,7 +61,7 @@ std::optional<fft::Plan> Wisdom::plan(const fft::Transform& transform, unsigned 
   const bool is_refused = !is_known && (flags & kWisdomOnly) != 0;
   if (is_refused) options.effort = fft::Effort::estimate;
   // A layout that cannot be had throws in any case, so that the caller turns to another.
-  const fft::Plan plan(transform, Device("cpu"), options);
+  fft::Plan plan(transform, Device("cpu"), options);
   if (is_refused) return std::nullopt;
   if (is_known) return plan;
   lock.lock();

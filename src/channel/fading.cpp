@@ -9,7 +9,7 @@
 namespace undula::channel {
 namespace {
 
-const Draw& checked(const Draw& draw) {
+Draw checked(const Draw& draw) {
   require(0 <= draw.links && draw.links < 1 << 28, "there must be from 0 to 2^28 - 1 links, not {}",
           draw.links);
   require(0 <= draw.first_link && draw.first_link <= (int64_t{1} << 32) - draw.links,

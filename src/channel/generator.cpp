@@ -19,7 +19,6 @@ Generator::Generator(const Draw& draw, const Device& device, int threads)
 DevicePointer Generator::grown(std::optional<Buffer>& buffer, int64_t bytes, void* stream) const {
   if (!buffer || buffer->bytes() < bytes) {
     site.device.driver().synchronize(stream);
-    buffer.reset();
     buffer.emplace(site.device, bytes);
   }
   return buffer->pointer();

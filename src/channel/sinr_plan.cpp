@@ -28,7 +28,7 @@ double for_user(std::span<const double> values, int64_t user) {
   return values[values.size() == 1 ? 0 : user];
 }
 
-const Reception& checked(const Reception& reception) {
+Reception checked(Reception reception) {
   const auto [users, sectors, receivers, transmitters, paths] = reception.shape;
   check_frequencies(reception.frequencies);
   require(!reception.frequencies.empty(), "there are no frequencies");

@@ -23,8 +23,7 @@ LongComplex unit_root(int64_t k, int64_t n) {
   }
 }
 
-UnitRoots::UnitRoots(int64_t n)
-    : shift_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))) / 2) {
+UnitRoots::UnitRoots(int64_t n) : shift_(std::bit_width(static_cast<std::uint64_t>(n)) / 2) {
   const int64_t step = int64_t{1} << shift_;
   for (int64_t k = 0; k < step; ++k) fine_.push_back(unit_root(k, n));
   for (int64_t k = 0; k < n; k += step) coarse_.push_back(unit_root(k, n));

@@ -50,7 +50,7 @@ const Grid& within_memory(const Grid& grid, const Slab& slab, const Scene& scene
   Blame(scene.mesh.origin, "the mesh")
       .require(size[0] * size[1] < (1 << 26), "has planes of {} x {} cells, and the limit is 2^26",
                size[0], size[1]);
-  return grid;
+  return grid;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the model's own.
 }
 
 // Metal that no mesh line runs through would vanish.

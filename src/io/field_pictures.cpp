@@ -42,7 +42,7 @@ std::filesystem::path FieldPictures::file(std::string name) const {
 void FieldPictures::show(const Dataset& dataset) {
   const std::string group = dataset.path.substr(0, dataset.path.rfind('/'));
   const std::string name = dataset.path.substr(group.size() + 1);
-  const bool is_coordinate = dataset.axes == std::vector<std::string>{""};
+  const bool is_coordinate = dataset.axes.size() == 1 && dataset.axes[0].empty();
   if (is_coordinate || name == "permittivity") {
     kept_.datasets[dataset.path] = dataset;
   } else if (name == "directivity" || name == "cross_section") {

@@ -131,7 +131,8 @@ void NpyWriter::commit() {
     file_.write(format_npy_header(header_, room));
   }
   if (spool_) {
-    std::rewind(spool_.get());
+    if (std::fseek(spool_.get(), 0, SEEK_SET) != 0)
+      fail(ErrorKind::io, "cannot write the output to its temporary file");
     std::vector<char> piece(1 << 20);
     while (const size_t got = std::fread(piece.data(), 1, piece.size(), spool_.get()))
       file_.write({piece.data(), got});

@@ -40,7 +40,7 @@ std::string header(std::string_view key, std::string_view value) {
 std::optional<fs::path> private_folder(Shelf shelf, bool create) {
   const fs::path root = cache_directory();
   if (root.empty()) return std::nullopt;
-  const fs::path folder = root / kShelves.at(static_cast<size_t>(shelf)).folder;
+  fs::path folder = root / kShelves.at(static_cast<size_t>(shelf)).folder;
   if (create) {
     std::error_code ignored;
     fs::create_directories(root, ignored);

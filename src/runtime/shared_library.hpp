@@ -39,7 +39,7 @@ class SharedLibrary {
   struct Symbol {
     void* address;
     template <class Function>
-    operator Function*() const {  // NOLINT(google-explicit-constructor)
+    operator Function*() const {
       return reinterpret_cast<Function*>(address);
     }
   };

@@ -37,7 +37,7 @@ void fill_with_random(const Device& device, const Buffer& buffer) {
   const std::int64_t bytes = buffer.bytes();
   // A float between 1 and 2 in size is also the upper half of a double of about that size.
   std::vector<float> numbers(std::min<std::int64_t>(bytes / 4, 250'000));
-  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::minstd_rand random(1);
   std::uniform_real_distribution<float> uniform(-1, 1);
   for (float& number : numbers) {
     const float draw = uniform(random);

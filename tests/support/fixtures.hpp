@@ -18,6 +18,8 @@ class OnEachDevice : public testing::TestWithParam<std::string> {
   std::optional<Device> device_;
 };
 
+inline bool is_full_sweep() { return std::getenv("UNDULA_FULL_SWEEP") != nullptr; }
+
 inline const std::vector<std::string> kRealDevices{"cpu", "cuda", "opencl_gpu", "opencl_cpu"};
 inline const std::vector<std::string> kAllDevices{"cpu",        "cuda",          "opencl_gpu",
                                                   "opencl_cpu", "emulated_h100", "emulated_small"};

@@ -57,7 +57,7 @@ class Cluster {
         values_(kernel.body.size()),
         shared_(kernel.shape.cluster, std::vector<std::byte>(kernel.shape.shared_bytes)),
         histories_(kernel.shape.cluster, RaceDetector(kernel.shape.shared_bytes)),
-        now_{.cluster = number} {}
+        now_{{.cluster = static_cast<int>(number)}} {}
 
   void run() {
     std::vector<int> everyone(count_);
@@ -100,13 +100,17 @@ class Cluster {
             values_[id].assign(size_t{1} * count_ * instruction.width, 0);
           for (const int t : active) access(instruction, t, values_[id]);
           break;
-        default:
-          values_[id].resize(count_);
-          for (const int t : active)
-            values_[id][t] = checked(instruction, evaluate(instruction, t));
+        default: compute(instruction, active, values_[id]);
       }
     }
     return id;
+  }
+
+  [[gnu::flatten]] void compute(const Instruction& given, const std::vector<int>& active,
+                                std::vector<Word>& results) const {
+    const Instruction instruction = given;  // No result can alias a copy.
+    results.resize(count_);
+    for (const int t : active) results[t] = checked(instruction, evaluate(instruction, t));
   }
 
   size_t run_nested(size_t id, std::vector<int> active) {
@@ -179,7 +183,7 @@ class Cluster {
     }
   }
 
-  void access(const Instruction& i, int t, std::vector<Word>& loaded) {
+  [[gnu::flatten]] void access(const Instruction& i, int t, std::vector<Word>& loaded) {
     if (i.operands[codegen::kGuard] != kAbsent && operand(i, codegen::kGuard, t) == 0) return;
     now_.group = t / kernel_.shape.threads;
     now_.thread = t % kernel_.shape.threads;

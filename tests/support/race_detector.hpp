@@ -8,23 +8,26 @@
 namespace undula::test {
 
 // Who touches memory, and how far the barriers had got by then.
-struct Moment {
-  std::int64_t cluster = -1;  // Negative for the time before the launch.
-  int group = 0;              // Within the cluster.
-  int thread = 0;
+struct Touch {
+  int cluster = -1;        // Negative for the time before the launch.
+  std::int16_t group = 0;  // Within the cluster.
+  std::int16_t thread = 0;
   int barriers = 0;
   int arrivals = 0;
+};
+
+struct Moment : Touch {
   int waits = 0;
-  // For the present moment: how many barriers of each other cluster are known to have been passed.
+  // How many barriers of each other cluster are known to have been passed.
   const std::vector<int>* heard = nullptr;
 
-  bool comes_before(const Moment& now) const {
-    if (cluster < 0) return true;
-    if (cluster != now.cluster)
-      return now.heard != nullptr && cluster < std::ssize(*now.heard) &&
-             barriers < (*now.heard)[cluster];
-    if (arrivals < now.waits) return true;
-    return group == now.group && (thread == now.thread || barriers < now.barriers);
+  bool follows(const Touch& past) const {
+    if (past.cluster < 0) return true;
+    if (past.cluster != cluster)
+      return heard != nullptr && past.cluster < std::ssize(*heard) &&
+             past.barriers < (*heard)[past.cluster];
+    if (past.arrivals < waits) return true;
+    return past.group == group && (past.thread == thread || past.barriers < barriers);
   }
 };
 
@@ -38,8 +41,8 @@ class RaceDetector {
   void touch(std::int64_t offset, std::int64_t bytes, bool writes, const Moment& now) {
     for (std::int64_t i = offset / 4; i < (offset + bytes) / 4; ++i) {
       Word& word = words_[i];
-      if (!word.write.comes_before(now) ||
-          (writes && !(word.first_read.comes_before(now) && word.last_read.comes_before(now)))) {
+      if (!now.follows(word.write) ||
+          (writes && !(now.follows(word.first_read) && now.follows(word.last_read)))) {
         fail(ErrorKind::internal, "race: a barrier is missing before thread {} {} byte {}",
              now.thread, writes ? "writes" : "reads", offset);
       }
@@ -47,7 +50,7 @@ class RaceDetector {
         word = {now, {}, {}};
       } else {
         // An earlier read stays on record for as long as it is not ordered before the latest.
-        if (word.first_read.comes_before(now)) word.first_read = now;
+        if (now.follows(word.first_read)) word.first_read = now;
         word.last_read = now;
       }
     }
@@ -55,7 +58,7 @@ class RaceDetector {
 
  private:
   struct Word {
-    Moment write, first_read, last_read;
+    Touch write, first_read, last_read;
   };
   std::vector<Word> words_;
 };

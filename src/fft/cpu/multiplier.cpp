@@ -65,10 +65,9 @@ Multiplier<T>::Multiplier(const Problem& problem, const Shape& shape, const Port
 }
 
 template <class T>
-typename Multiplier<T>::Tabulated Multiplier<T>::tabulate(const Problem& problem,
-                                                          const Shape& shape,
-                                                          const std::vector<bool>& varies,
-                                                          Kernel kernel, const Values& value) {
+Multiplier<T>::Tabulated Multiplier<T>::tabulate(const Problem& problem, const Shape& shape,
+                                                 const std::vector<bool>& varies, Kernel kernel,
+                                                 const Values& value) {
   const size_t rank = problem.rank();
   const int64_t lanes = kernel == kernels_.multiply_by_numbers ? 1 : shape.lanes;
   const int64_t rows = varies[shape.axis] ? std::ssize(held_) : 1;

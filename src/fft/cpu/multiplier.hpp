@@ -30,7 +30,7 @@ class Multiplier {
   int64_t factor_step(size_t dimension) const { return point_tables_.front().steps[dimension]; }
 
  private:
-  using Kernel = typename TileKernels<T>::Multiply;
+  using Kernel = TileKernels<T>::Multiply;
   using Values = std::function<std::complex<double>(std::span<const int64_t>)>;
   struct Tabulated {
     Buffer values;

@@ -100,7 +100,7 @@ class TilePass final : public Pass {
     const auto times = time_order(shape_.rows);
     const auto frequencies = frequency_order(radices);
     const auto direct = [&](const Port& port, Route route) {
-      using Direct = typename Stages<T>::Direct;
+      using Direct = Stages<T>::Direct;
       return route == Route::direct
                  ? std::optional(Direct{step_along(port.address, shape_.axis), port.address.part})
                  : std::nullopt;

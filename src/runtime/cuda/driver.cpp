@@ -46,6 +46,7 @@ class Current {
     api().current_context(&current);
     pushed_ = current != context && api().push_context(context) == 0;
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   ~Current() {
     Handle popped = nullptr;
     if (pushed_) api().pop_context(&popped);
@@ -193,6 +194,7 @@ class CudaDriver final : public Driver {
     return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   void release(void* memory) noexcept override {
     const Current current(context_);
     api().synchronize_context();  // Work that uses the memory may still be running.
@@ -242,6 +244,7 @@ class CudaDriver final : public Driver {
     return stream;
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   void destroy_stream(void* stream) noexcept override {
     const Current current(context_);
     api().destroy_stream(stream);

@@ -103,6 +103,7 @@ struct Api {
 };
 
 // Throws if there is no loader.
+// Only the first call can throw, and that comes before there is anything to release.
 inline const Api& api() {
   static const Api functions;
   return functions;

@@ -185,6 +185,7 @@ class OpenClDriver final : public Driver {
     return buffer;
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   void release(void* memory) noexcept override { api().release_buffer(memory); }
 
   void upload(DevicePointer to, std::span<const std::byte> from, void* stream) override {
@@ -255,6 +256,7 @@ class OpenClDriver final : public Driver {
   }
 
   void* default_stream() const override { return default_queue_; }
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   void destroy_stream(void* stream) noexcept override { api().release_queue(stream); }
   void synchronize(void* stream) override { check(api().finish(queue(stream)), "finish its work"); }
 
