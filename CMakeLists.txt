@@ -29,10 +29,6 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 # GCC takes a file that a unity build includes for a header.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-# Python may have loaded an older C++ library than ours.
-if(SKBUILD)
-  add_link_options(-static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
-endif()
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)

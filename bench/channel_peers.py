@@ -6,14 +6,14 @@ Settings are the defaults. The roofline is the longer of the time to
 write the result and that of a plain sum's operations at the rate of a large complex `matmul`.
 """
 
-import statistics
 import sys
-import time
 
 import numpy as np
 import torch
+from racing import race
 from undula import channel
 
+WAITS = {"cuda": torch.cuda.synchronize, "cpu": lambda: None}
 REFERENCE = ["32490x8x20x50", "32490x8x20x600", "32490x8x20x1200"]
 OTHERS = [
     "100000x1x1x600",
@@ -27,22 +27,6 @@ OTHERS = [
     "1000x256x24x273",
     "200x256x500x1200",
 ]
-
-
-def race(entrants, place):
-    """Median seconds of a call. On a GPU, calls follow each other without waiting."""
-    wait = torch.cuda.synchronize if place == "cuda" else lambda: None
-    calls = 10 if place == "cuda" else 1
-    times = [[] for _ in entrants]
-    for _ in range(4):
-        for own, work in zip(times, entrants, strict=True):
-            wait()
-            start = time.perf_counter()
-            for _ in range(calls):
-                work()
-            wait()
-            own.append((time.perf_counter() - start) / calls)
-    return [statistics.median(own[1:]) for own in times]
 
 
 def in_pieces(module, frequencies, gains, delays, size, out):
@@ -88,7 +72,7 @@ def time_case(name, place, rate):
             result.zero_,
             *peers,
         ],
-        place,
+        WAITS[place],
     )
     roofline = max(writing, links * pairs * paths * points / rate)
     print(
@@ -103,7 +87,7 @@ def main():
     place = sys.argv[1]
     size = 4096 if place == "cuda" else 1024
     square = torch.randn(size, size, dtype=torch.complex64, device=place)
-    rate = size**3 / race([lambda: square @ square], place)[0]
+    rate = size**3 / race([lambda: square @ square], WAITS[place])[0]
     print(f"matmul runs at {8e-12 * rate:.2f} TFLOP/s")
     for name in sys.argv[2:] or REFERENCE + (OTHERS if place == "cuda" else []):
         time_case(name, place, rate)

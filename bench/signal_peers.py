@@ -9,29 +9,14 @@ On the CPU each side has one thread.
 
 import statistics
 import sys
-import time
 from functools import partial
 
 import numpy as np
 import scipy.signal
+from racing import race
 from undula import signal
 
 RANDOM = np.random.default_rng(1)
-
-
-def race(entrants, wait=lambda: None):
-    """Median seconds of a call. The entrants take turns, each for about 20 ms."""
-    times = [[] for _ in entrants]
-    for turn in range(6):
-        for own, work in zip(times, entrants, strict=True):
-            calls = int(0.02 / own[-1]) + 1 if turn else 1
-            wait()
-            start = time.perf_counter()
-            for _ in range(calls):
-                work()
-            wait()
-            own.append((time.perf_counter() - start) / calls)
-    return [statistics.median(own[1:]) for own in times]
 
 
 def noise(shape, dtype):

@@ -139,7 +139,9 @@ class Accuracy : public OnEachDevice {
   bool is_cpu() const { return GetParam() == "cpu"; }
   bool is_emulated() const { return GetParam().starts_with("emulated"); }
   // Compiling for PoCL takes a second or more for each kernel.
-  int sample_size() const { return is_cpu() ? 200 : GetParam() == "opencl_cpu" ? 8 : 40; }
+  int sample_size() const {
+    return is_cpu() ? 200 : GetParam() == "opencl_cpu" ? 6 : is_emulated() ? 28 : 40;
+  }
 };
 
 TEST_P(Accuracy, HoldsForLengthsUpTo4096) {
@@ -274,6 +276,24 @@ TEST(PipelineAccuracy, HoldsWithWhateverIsFused) {
 
 INSTANTIATE_TEST_SUITE_P(On, Accuracy, testing::ValuesIn(kAllDevices), device_label);
 
+// Each fills two vectors' lanes and a part of a third.
+std::vector<Transform> short_real_batches(Draws& draws) {
+  std::vector<Transform> transforms;
+  for (int64_t n = 2; n <= 32; ++n) {
+    for (int i = 0; i < 8; ++i) {
+      transforms.push_back({{37, n},
+                            {{1}},
+                            static_cast<Precision>(i % 2),
+                            static_cast<fft::Direction>(i / 2 % 2),
+                            draws.below(2) == 0 ? fft::Norm::ortho : fft::Norm::backward,
+                            draws.below(3) == 0});
+      make_kind(transforms.back(), i < 4 ? fft::Kind::real_to_complex : fft::Kind::complex_to_real,
+                draws);
+    }
+  }
+  return transforms;
+}
+
 TEST(CpuAccuracy, HoldsWithEachInstructionSet) {
   for (const int64_t instruction_set : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(instruction_set);
@@ -283,6 +303,7 @@ TEST(CpuAccuracy, HoldsWithEachInstructionSet) {
     std::vector<int64_t> lengths(is_full_sweep() ? 4096 : 130);
     std::ranges::iota(lengths, 1);
     expect_within_bounds(of_lengths(lengths, draws), device);
+    expect_within_bounds(short_real_batches(draws), device);
     expect_within_bounds(of_shapes(50, 3e5, false, draws), device);
     expect_within_bounds(of_shapes(50, 1e5, true, draws), device);
   }

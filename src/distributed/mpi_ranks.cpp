@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <limits>
+#include <tuple>
 #include <undula/mpi.hpp>
 #include <utility>
 
@@ -14,6 +15,9 @@ namespace {
 
 constexpr int kData = 0;
 constexpr int kFailure = 1;
+constexpr double kSecondsToAnnounce = 2;
+
+using Notice = std::array<char, 1000>;  // An ErrorKind, then the message.
 
 void check(int status) {
   if (status == MPI_SUCCESS) return;
@@ -97,15 +101,23 @@ class MpiRanks final : public Ranks {
     if (failure_) return;
     failure_ = failure;
     cancel();
-    // It is short enough to go at once, whatever the others are doing.
-    notice_[0] = static_cast<char>(failure.kind());
+    auto notice = std::make_unique<Notice>(Notice{static_cast<char>(failure.kind())});
     const std::string origin =
         failure.kind() == ErrorKind::invalid_input ? "" : "rank " + std::to_string(rank) + ": ";
-    std::snprintf(&notice_[1], notice_.size() - 1, "%s%s", origin.c_str(), failure.what());
+    std::snprintf(&(*notice)[1], notice->size() - 1, "%s%s", origin.c_str(), failure.what());
+    std::vector<MPI_Request> sends(size, MPI_REQUEST_NULL);
     for (int peer = 0; peer < size; ++peer) {
       if (peer != rank)
-        MPI_Send(notice_.data(), static_cast<int>(notice_.size()), MPI_CHAR, peer, kFailure, all_);
+        MPI_Isend(notice->data(), sizeof(Notice), MPI_CHAR, peer, kFailure, all_, &sends[peer]);
     }
+    // A rank that has failed too may never take it, and MPI then needs the text for good.
+    int are_sent = 0;
+    for (const double end = MPI_Wtime() + kSecondsToAnnounce; are_sent == 0 && MPI_Wtime() < end;)
+      MPI_Testall(size, sends.data(), &are_sent, MPI_STATUSES_IGNORE);
+    for (MPI_Request& send : sends) {
+      if (send != MPI_REQUEST_NULL) MPI_Request_free(&send);
+    }
+    if (are_sent == 0) std::ignore = notice.release();
   }
 
   [[noreturn]] void abort(int status) noexcept override {
@@ -157,7 +169,7 @@ class MpiRanks final : public Ranks {
 
   bool ends_mpi_;
   MPI_Comm all_{};
-  std::array<char, 1000> notice_{};
+  Notice notice_{};
   std::vector<MPI_Request> requests_;  // The first is for a notice.
   std::optional<Error> failure_;
 };

@@ -61,4 +61,22 @@ Port redirected(Port port, size_t dimension) {
   return port;
 }
 
+void hold_half_spectrum(Port& port, size_t dimension, int64_t n, bool is_read) {
+  const Index k = Index::along(dimension, port.address.steps.size());
+  port.bounds.push_back({k, n / 2 + 1});
+  const Wave twice{.gain = 2, .edge = 0.5, .period = n % 2 == 0 ? n / 2 : n};
+  if (is_read) port.factors.lookups.push_back(Lookup::of_wave(twice, n / 2 + 1, k));
+}
+
+void ignore_imaginary_ends(Port& port, size_t dimension, int64_t n) {
+  const size_t rank = port.address.steps.size();
+  ignore_imaginary_part(port, Index::along(dimension, rank));
+  if (n % 2 == 0) ignore_imaginary_part(port, Index::along(dimension, rank, 1, -n / 2));
+}
+
+// A packed port leaves out by itself what a real signal's spectrum cannot have.
+void ignore_imaginary_part(Port& port, Index where_zero) {
+  if (port.form != Form::packed) port.factors.real_at.push_back(std::move(where_zero));
+}
+
 }  // namespace undula::fft

@@ -192,4 +192,11 @@ Port packed(Port port, size_t dimension);
 // ... and to the value of a mapping that is still to be given.
 Port redirected(Port port, size_t dimension);
 
+// Of a real signal's spectrum, the port holds points 0 to n / 2. If they are read, they stand for
+// their mirror images too.
+void hold_half_spectrum(Port& port, size_t dimension, int64_t n, bool is_read);
+// Point 0 of such a spectrum is real, and so is point n / 2.
+void ignore_imaginary_ends(Port& port, size_t dimension, int64_t n);
+void ignore_imaginary_part(Port& port, Index where_zero);
+
 }  // namespace undula::fft

@@ -39,6 +39,8 @@ struct Traits {
   bool has_passes_of_any_rank = false;
   int64_t cache_bytes = 0;           // Of a core, if it is worth keeping work inside it.
   std::vector<Sharing> pipelines{};  // The launches that are worth trying for one.
+  // Whether one butterfly of this length can leave out the work that real numbers do not need.
+  bool (*has_real_butterfly)(int64_t) = [](int64_t) { return false; };
 };
 
 // The hardware as the planner sees it: which single passes it offers, and what work costs.

@@ -41,7 +41,7 @@ def scene(old, new):
 
 
 STL_OBJECT = '[[object]]\nshape = "stl"\nmaterial = "pec"\nfile = "many.stl"\n[[source]]'
-MANY = "frequencies = { from = 1, to = 1e9, count = 1e6 }"
+MANY = "frequencies = { from = 8e9, to = 12e9, count = 1e6 }"
 PAST_LIMITS = {
     "array size": ("fft", "in.npy", npy((2**20, 2**20)), "truncated"),
     "array overflow": ("fft", "in.npy", npy((2**40, 2**40)), "64 bits"),

@@ -10,8 +10,15 @@ namespace undula::fft::cpu {
 using codegen::Space;
 using codegen::Type;
 
-std::string codelet_source(int radix, const Variant& variant) {
-  codegen::Builder builder(fmt::format("radix{}", radix));
+std::string codelet_name(int radix, Turn turn) {
+  return fmt::format("radix{}{}", radix,
+                     turn == Turn::from_reals ? "_from_reals"
+                     : turn == Turn::to_reals ? "_to_reals"
+                                              : "");
+}
+
+std::string codelet_source(int radix, const Variant& variant, Turn turn) {
+  codegen::Builder builder(codelet_name(radix, turn));
   const bool mirrors = radix == kUntangling && variant.reads_pairs;
   const auto arrays = [&](const std::string& name) {
     const auto first = builder.memory(name, Space::global, Type::float64);
@@ -43,7 +50,7 @@ std::string codelet_source(int radix, const Variant& variant) {
     const auto write = [&](Value index, Complex point, int array = 0) {
       if (variant.writes_pairs) return store_complex({out.at(array), index}, point);
       builder.store({out[0], index}, std::array{point.re});
-      builder.store({out[1], index}, std::array{point.im});
+      if (turn != Turn::to_reals) builder.store({out[1], index}, std::array{point.im});
     };
     if (radix == kUntangling) {
       const Complex weight =
@@ -64,12 +71,18 @@ std::string codelet_source(int radix, const Variant& variant) {
     });
     const auto input = [&](int i) {
       const Complex point = read(from + load(offsets, builder.integer(i)));
+      const Value zero = builder.constant(Type::float64, 0);
+      const bool is_own_mirror = 2 * i % radix == 0;
+      if (turn == Turn::from_reals || (turn == Turn::to_reals && is_own_mirror))
+        return Complex{point.re, zero};
+      if (turn == Turn::to_reals) return 2 * i < radix ? point + point : Complex{zero, zero};
       if (!variant.has_twiddles) return point;
       return i == 0 ? point * load(twiddles, roots)
                     : point * codegen::load_complex({twiddles, roots + 2 * i});
     };
     butterfly(radix, input, [&](int i, Complex point) {
-      write(to + load(offsets, builder.integer(radix + i)), point);
+      if (turn != Turn::from_reals || 2 * i <= radix)
+        write(to + load(offsets, builder.integer(radix + i)), point);
     });
   });
   return print_highway(builder.finish());

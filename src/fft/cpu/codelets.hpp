@@ -48,13 +48,22 @@ constexpr bool is_generated(const Variant& variant, int radix) {
   return !is_rare || (!variant.reads_pairs && !variant.writes_pairs);
 }
 
-// What a codelet of turning-inl.hpp transposes: whole transforms of pairs on their way in and out,
-// or, after a factor for each point, only on their way out, as pairs or with their parts apart.
-// Or it does one transform of two equal butterflies at a time, and transposes between them.
-enum class Turn { both_ways, square, into_pairs, into_parts };
+// What a codelet of turning-inl.hpp transposes.
+enum class Turn {
+  both_ways,   // Whole transforms of pairs, on their way in and out.
+  from_reals,  // The same, between real numbers and half their spectrum.
+  to_reals,
+  square,      // One transform of two equal butterflies at a time, between the two.
+  into_pairs,  // After a factor for each point, only on their way out.
+  into_parts,
+};
+inline constexpr int kTurns = 6;
 
-constexpr bool is_generated(Turn turn, int radix) {
-  return turn == Turn::both_ways ? radix <= 16 || radix == 20 : radix == 8 || radix == 16;
+constexpr bool is_real(Turn turn) { return turn == Turn::from_reals || turn == Turn::to_reals; }
+
+constexpr bool is_generated(Turn turn, long radix) {
+  if (turn >= Turn::square) return radix == 8 || radix == 16;
+  return radix <= 16 || radix == 20 || (radix == 32 && is_real(turn));
 }
 
 // Tiles that follow one another at even distances.
@@ -74,8 +83,9 @@ struct TurningRun {
 template <class T>
 using TurningCodelet = void (*)(const TurningRun<T>&);
 
-// A function template named radix<N>.
-std::string codelet_source(int radix, const Variant& variant);
+// A function template. For a real turn, it touches only the numbers that such a transform has.
+std::string codelet_source(int radix, const Variant& variant, Turn turn = Turn::both_ways);
+std::string codelet_name(int radix, Turn turn = Turn::both_ways);
 
 // Counted when the library is built.
 int codelet_operations(int radix);

@@ -158,6 +158,11 @@ Demand count_demand(const Problem& problem, const Schedule& schedule, int lanes,
   if (shape.turn) {
     demand[kTurnedRows] = demand[kTransposedRows] * full / (2 - full);
     if (shape.turn != Turn::square) demand[kOperations] += rows * full * 4;
+    if (is_real(*shape.turn)) {
+      for (const Amount halved : {kOperations, kSpilledRows, kNarrowSpilledRows})
+        demand[halved] *= 1 - full / 2;
+      demand[kCopiedRows] *= 1 - full;
+    }
     for (const Amount spared : {kTransposedRows, kMultipliedRows, kButterflyRows, kCalls})
       demand[spared] *= 1 - full;
   }

@@ -56,7 +56,8 @@ File plain_codelets(size_t number) {
   for (const int radix : radices) {
     if (!is_generated(variant, radix)) continue;
     file.functions += codelet_source(radix, variant);
-    file.cases += fmt::format("    case {0}: return radix{0}<hn::ScalableTag<T>>;\n", radix);
+    file.cases +=
+        fmt::format("    case {}: return {}<hn::ScalableTag<T>>;\n", radix, codelet_name(radix));
   }
   for (const char* real : {"float", "double"}) {
     file.finders += fmt::format(
@@ -73,18 +74,20 @@ File turning_codelets() {
   for (const int radix : kRadices) {
     counts[radix] = butterfly_operations(radix);
     file.functions += codelet_source(radix, kVariants[0]);
-    for (int turn = 0; turn < 4; ++turn) {
-      if (!is_generated(static_cast<Turn>(turn), radix)) continue;
+    for (int number = 0; number < kTurns; ++number) {
+      const auto turn = static_cast<Turn>(number);
+      if (!is_generated(turn, radix)) continue;
+      if (is_real(turn)) file.functions += codelet_source(radix, kVariants[0], turn);
       file.cases += fmt::format(
-          "    case 4 * {0} + {1}: return turning<T, {0}, Turn({1}), "
-          "radix{0}<hn::ScalableTag<T>>>;\n",
-          radix, turn);
+          "    case kTurns * {0} + {1}: return turning<T, {0}, Turn({1}), "
+          "{2}<hn::ScalableTag<T>>>;\n",
+          radix, number, codelet_name(radix, turn));
     }
   }
   for (const char* real : {"float", "double"}) {
     file.finders += fmt::format(
         "template <> TurningCodelet<{0}> find_turning_codelet<{0}>(int radix, Turn turn) {{ return "
-        "HWY_DYNAMIC_DISPATCH(find_{0})(4 * radix + int(turn)); }}\n",
+        "HWY_DYNAMIC_DISPATCH(find_{0})(kTurns * radix + int(turn)); }}\n",
         real);
   }
   file.finders +=

@@ -24,16 +24,33 @@ Route route(const Port& port, const Shape& shape, bool may_be_direct) {
   return std::abs(row_step) == adjacent ? Route::along : Route::single;
 }
 
+// Whether it is a plain real transform, as the solver "as complex" puts one.
+std::optional<Turn> real_turn_for(const Problem& problem, const Shape& shape) {
+  const bool to_reals = problem.out.form == Form::real;
+  const Port& reals = to_reals ? problem.out : problem.in;
+  const Port& half = to_reals ? problem.in : problem.out;
+  if (reals.form != Form::real || !reals.is_plain() || problem.in.factors.scale != 1 ||
+      half.form != Form::complex || half.address.part != 1 || shape.in != Route::along ||
+      reals.address.steps[shape.axis] != 1 || half.address.steps[shape.axis] != 2) {
+    return std::nullopt;
+  }
+  Port plain = half.bare();
+  plain.factors.scale = half.factors.scale;
+  hold_half_spectrum(plain, shape.axis, shape.rows, to_reals);
+  if (to_reals) ignore_imaginary_ends(plain, shape.axis, shape.rows);
+  if (half != plain) return std::nullopt;
+  return to_reals ? Turn::to_reals : Turn::from_reals;
+}
+
 std::optional<Turn> turn_for(const Problem& problem, const Shape& shape) {
   const Port& in = problem.in;
   const Port& out = problem.out;
   const auto is_plain = [&](const Port& port) {
     return port.holds_everything() && port.parts() == 2 && port.address.steps[shape.axis] > 0;
   };
-  if (problem.filter || problem.tangle || !is_plain(in) || !is_plain(out) ||
-      in.factors != Factors{} || in.address.part != 1 || shape.out != Route::along) {
-    return std::nullopt;
-  }
+  if (problem.filter || problem.tangle || shape.out != Route::along) return std::nullopt;
+  if (!is_plain(in) || !is_plain(out)) return real_turn_for(problem, shape);
+  if (in.factors != Factors{} || in.address.part != 1) return std::nullopt;
   const bool writes_pairs = out.address.part == 1;
   if (shape.in == Route::along && writes_pairs && out.factors.only_scales()) return Turn::both_ways;
   Factors others = out.factors;

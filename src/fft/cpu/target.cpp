@@ -56,7 +56,8 @@ class CpuTarget final : public Target {
                 .comfortable_bytes = 2048,
                 .line_bytes = 64,
                 .likes_planar_scratch = true,
-                .cache_bytes = device.info().local_bytes_per_unit},
+                .cache_bytes = device.info().local_bytes_per_unit,
+                .has_real_butterfly = [](int64_t n) { return is_generated(Turn::from_reals, n); }},
                tune::fitted(default_model(), device.info())) {}
 
   std::vector<Recipe> leaves(const Problem& problem,

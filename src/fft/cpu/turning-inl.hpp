@@ -15,11 +15,43 @@ namespace undula::fft::cpu::HWY_NAMESPACE {
 
 using namespace runtime::HWY_NAMESPACE;
 
+// Without masks, less than a vector moves fastest as two halves that overlap.
+template <bool kStore, int kNumbers, int kStep, class D, class T>
+HWY_INLINE void move_halves(D d, hn::Vec<D>* vectors, T* memory, long distance) {
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Half<D> half;
+  constexpr int kSecond = kNumbers - kLanes<D> / 2;
+  const auto number = [](int i) { return i < kLanes<D> / 2 ? i : i + kNumbers - kLanes<D>; };
+  if constexpr (kStore) {
+    transpose(
+        d, [&](int i) HWY_ATTR { return vectors[number(i) * kStep]; },
+        [&](int lane, hn::Vec<D> numbers) HWY_ATTR {
+          hn::StoreU(hn::LowerHalf(half, numbers), half, memory + lane * distance);
+          if (kSecond > 0)
+            hn::StoreU(hn::UpperHalf(half, numbers), half, memory + lane * distance + kSecond);
+        });
+  } else {
+    transpose(
+        d,
+        [&](int lane) HWY_ATTR {
+          const T* const from = memory + lane * distance;
+          return hn::Combine(d, hn::LoadU(half, from + kSecond), hn::LoadU(half, from));
+        },
+        [&](int i, hn::Vec<D> numbers) HWY_ATTR { vectors[number(i) * kStep] = numbers; });
+  }
+#endif
+}
+
 // Number i of each lane's `kNumbers` goes to or comes from vectors[i * kStep].
 template <bool kStore, int kNumbers, int kStep, class D, class T>
 HWY_INLINE void move_lanes(D d, hn::Vec<D>* vectors, T* memory, long distance) {
+  if constexpr (HWY_MEM_OPS_MIGHT_FAULT && kNumbers < kLanes<D> && kLanes<D> <= 2 * kNumbers)
+    return move_halves<kStore, kNumbers, kStep>(d, vectors, memory, distance);
 #pragma GCC unroll 32
-  for (int first = 0; first < kNumbers; first += kLanes<D>) {
+  for (int next = 0; next < kNumbers; next += kLanes<D>) {
+    // Without masks, a whole vector that overlaps the one before is cheaper than a part.
+    const bool overlaps = HWY_MEM_OPS_MIGHT_FAULT && next > 0;
+    const int first = overlaps ? HWY_MIN(next, kNumbers - kLanes<D>) : next;
     const int count = HWY_MIN(kLanes<D>, kNumbers - first);
     const auto held = [&](int i)
                           HWY_ATTR { return vectors[(first + HWY_MIN(i, count - 1)) * kStep]; };
@@ -120,6 +152,37 @@ HWY_INLINE void square(D d, const T* in, T* out, const T* factors) {
   }
 }
 
+template <int kNumbers, int kStep, class D, class T>
+HWY_INLINE void store_scaled(D d, hn::Vec<D>* vectors, const TurningRun<T>& run) {
+  if (run.scale != 1) {
+#pragma GCC unroll 64
+    for (int i = 0; i < kNumbers; ++i)
+      vectors[i * kStep] = hn::Mul(vectors[i * kStep], hn::Set(d, run.scale));
+  }
+  move_lanes<true, kNumbers, kStep>(d, vectors, run.out, run.out_distance);
+}
+
+// Each side has all the points, half of them, or only their real parts.
+template <int kRadix, Turn kTurn, auto kButterfly, class D, class T>
+HWY_INLINE void whole_transforms(D d, const TurningRun<T>& run) {
+  constexpr int kPoints = is_real(kTurn) ? kRadix / 2 + 1 : kRadix;
+  hn::Vec<D> before[2 * kRadix];
+  hn::Vec<D> after[2 * kRadix];
+  if constexpr (kTurn == Turn::from_reals) {
+    move_lanes<false, kRadix, 2>(d, before, run.in, run.in_distance);
+  } else {
+    move_lanes<false, 2 * kPoints, 1>(d, before, run.in, run.in_distance);
+    conjugate_if<kPoints>(run.backward, d, before);
+  }
+  butterfly<kRadix, kButterfly>(d, before, after);
+  if constexpr (kTurn == Turn::to_reals) {
+    store_scaled<kRadix, 2>(d, after, run);
+  } else {
+    conjugate_if<kPoints>(run.backward, d, after);
+    store_scaled<2 * kPoints, 1>(d, after, run);
+  }
+}
+
 template <class T, int kRadix, Turn kTurn, Codelet<T> kButterfly>
 HWY_FLATTEN void turning(const TurningRun<T>& given) {
   using D = hn::ScalableTag<T>;
@@ -127,7 +190,7 @@ HWY_FLATTEN void turning(const TurningRun<T>& given) {
   TurningRun<T> run = given;
   for (; run.count > 0; --run.count, run.in += run.in_advance, run.out += run.out_advance) {
     if constexpr (kTurn == Turn::square) {
-      if constexpr (kRadix % kLanes<D> == 0 && kLanes < D >> 2) {
+      if constexpr (kRadix % kLanes<D> == 0 && 2 < kLanes<D>) {
         for (int lane = 0; lane < kLanes<D>; ++lane) {
           const T* const in = run.in + lane * run.in_distance;
           T* const out = run.out + lane * run.out_distance;
@@ -135,24 +198,17 @@ HWY_FLATTEN void turning(const TurningRun<T>& given) {
                        : square<kRadix, kButterfly, false>(d, in, out, run.factors);
         }
       }
+    } else if constexpr (kTurn < Turn::square) {
+      whole_transforms<kRadix, kTurn, kButterfly>(d, run);
     } else {
       hn::Vec<D> before[2 * kRadix];
       hn::Vec<D> after[2 * kRadix];
-      if constexpr (kTurn == Turn::both_ways) {
-        move_lanes<false, 2 * kRadix, 1>(d, before, run.in, run.in_distance);
-      } else {
-        load_rows<kRadix>(d, run.in, run.in_distance, before);
-      }
+      load_rows<kRadix>(d, run.in, run.in_distance, before);
       conjugate_if<kRadix>(run.backward, d, before);
       butterfly<kRadix, kButterfly>(d, before, after);
       conjugate_if<kRadix>(run.backward, d, after);
-      if constexpr (kTurn != Turn::both_ways) {
-        multiply_rows<kRadix>(d, run.factors, after);
-        run.factors += run.factor_advance;
-      } else if (run.scale != 1) {
-#pragma GCC unroll 64
-        for (auto& numbers : after) numbers = hn::Mul(numbers, hn::Set(d, run.scale));
-      }
+      multiply_rows<kRadix>(d, run.factors, after);
+      run.factors += run.factor_advance;
       if constexpr (kTurn == Turn::into_parts) {
         move_lanes<true, kRadix, 2>(d, after, run.out, run.out_distance);
         move_lanes<true, kRadix, 2>(d, after + 1, run.out + run.out_imaginary, run.out_distance);

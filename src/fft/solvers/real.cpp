@@ -13,11 +13,6 @@ std::optional<size_t> real_axis(const Problem& problem) {
   return std::nullopt;
 }
 
-// A packed port leaves out by itself what a real signal's spectrum cannot have.
-void ignore_imaginary_part(Port& port, Index where_zero) {
-  if (port.form != Form::packed) port.factors.real_at.push_back(std::move(where_zero));
-}
-
 // The pass that only untangles, for where the axis is not whole in one tile. It sees m + 1 points
 // of a spectrum that has m, since point m is point 0 again.
 Step untangling_after(const Port& middle, Problem problem, size_t axis, const Lookup& weight) {
@@ -44,27 +39,22 @@ std::vector<Recipe> real_as_complex(const Problem& problem, const Target& target
   if (!axis) return {};
   Problem complex = problem;
   const int64_t n = problem.dimensions[*axis].size;
-  const Index k = Index::along(*axis, problem.rank());
   const bool to_real =
       std::exchange(complex.dimensions[*axis].kind, Kind::complex) == Kind::complex_to_real;
   Port& half = problem.filter ? complex.filter->taps : to_real ? complex.in : complex.out;
-  half.bounds.push_back({k, n / 2 + 1});
-  if (problem.filter || to_real) {
-    const Wave twice{.gain = 2, .edge = 0.5, .period = n % 2 == 0 ? n / 2 : n};
-    half.factors.lookups.push_back(Lookup::of_wave(twice, n / 2 + 1, k));
-  }
+  hold_half_spectrum(half, *axis, n, problem.filter || to_real);
   if (to_real) {
     // Over several axes, the parts to be ignored are not single numbers; dropping the imaginary
     // part of the output would cancel them only to within rounding.
     if (problem.axes().size() > 1) return {};
-    ignore_imaginary_part(half, k);
-    if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
+    ignore_imaginary_ends(half, *axis, n);
   }
   // A CPU is short of arithmetic, and can untangle plain rows however few there are.
   const Port& given = to_real ? problem.in : problem.out;
   const bool is_plain = given.is_plain() && given.pitch(*axis) == 2;
   const bool has_better_ways =
-      !problem.filter && (problem.axes().size() > 1 || (n % 2 == 0 && n > 2 && is_plain));
+      !problem.filter && (problem.axes().size() > 1 ||
+                          (n % 2 == 0 && !target.traits().has_real_butterfly(n) && is_plain));
   return {{.solver = "as complex",
            .steps = {{normalized(complex)}},
            .is_last_resort = has_better_ways && target.traits().cache_bytes > 0}};
@@ -91,10 +81,7 @@ std::vector<Recipe> real_four_step(const Problem& problem, const Target& target)
     Port& half = problem.filter ? whole.filter->taps : to_real ? whole.in : whole.out;
     half = redirected(half, *axis);
     half.fold = {k, Index::along(*axis, problem.rank(), -1, n), true};
-    if (to_real) {
-      ignore_imaginary_part(half, k);
-      if (n % 2 == 0) ignore_imaginary_part(half, Index::along(*axis, problem.rank(), 1, -n / 2));
-    }
+    if (to_real) ignore_imaginary_ends(half, *axis, n);
     Problem split = split_axis(whole, *axis, to_real ? n2 : n1);
     if (to_real) std::swap(split.dimensions[*axis].kind, split.dimensions[*axis + 1].kind);
     const Index first = Index::along(*axis, split.rank());
