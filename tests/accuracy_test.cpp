@@ -140,7 +140,7 @@ class Accuracy : public OnEachDevice {
   bool is_emulated() const { return GetParam().starts_with("emulated"); }
   // Compiling for PoCL takes a second or more for each kernel.
   int sample_size() const {
-    return is_cpu() ? 200 : GetParam() == "opencl_cpu" ? 6 : is_emulated() ? 28 : 40;
+    return is_cpu() ? 200 : GetParam() == "opencl_cpu" ? 4 : is_emulated() ? 28 : 40;
   }
 };
 

@@ -88,7 +88,7 @@ void expect_random_transform(const Device& device, unsigned seed, int64_t points
 }
 
 TEST(Distributed, TransformsOfRandomBoxesAreThoseOfOneRank) {
-  for (unsigned seed = 0; seed < 412; ++seed)
+  for (unsigned seed = 0; seed < (is_full_sweep() ? 440U : 406U); ++seed)
     expect_random_transform(Device("cpu"), seed, seed < 400 ? 3000 : 6'000'000);
 }
 

@@ -26,9 +26,9 @@ class WavFile final : public Recording {
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), log.size() - 1);
     const char* const line = std::strstr(log.data(), "\ndata : ");
     long present = 0;
+    const char* const form = "\ndata : %ld (should be %ld)";
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): it wrote them from integers.
-    const int found =
-        std::sscanf(line ? line : "", "\ndata : %ld (should be %ld)", &declared_, &present);
+    const int found = line == nullptr ? 0 : std::sscanf(line, form, &declared_, &present);
     require(
         found < 2 || !knows_its_size(),
         "its header disagrees with its size: it speaks of {} bytes of samples, and there are {}",
