@@ -39,6 +39,11 @@ target_link_libraries(undula_codelets PRIVATE hwy::hwy)
 target_compile_options(undula_codelets PRIVATE -O1 -g0 -w)
 # Without this GCC leaves out vzeroupper, and the caller's SSE code then runs at half its speed.
 target_compile_options(undula_codelets PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Only what they read and write is checked. With more, each file takes minutes to compile.
+  target_compile_options(undula_codelets PRIVATE -fno-sanitize=undefined --param=asan-stack=0
+                         -fno-sanitize-address-use-after-scope --param=asan-instrumentation-with-call-threshold=0)
+endif()
 set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS -O2)  # These have loops to unroll.
 
 # The same for the applications.
