@@ -186,7 +186,7 @@ TEST_P(Accuracy, HoldsForEveryKindAndLength) {
   Draws draws(6);
   std::vector<Transform> transforms;
   for (int i = 0;
-       i < (is_cpu() || is_emulated() ? 13 * 70
+       i < (is_cpu() || is_emulated() ? 13 * (is_cpu() || is_full_sweep() ? 70 : 40)
                                       : std::max(13, sample_size() * (is_full_sweep() ? 8 : 2)));
        ++i) {
     const int64_t n = i % 10 == 9  ? draws.length(3000, is_emulated() ? 4e4 : 3e5)

@@ -84,7 +84,8 @@ const std::map<std::string, Format> kFormats{{"scene",
                                               {".in",
                                                [](const fs::path& path) {
                                                  const io::gprmax::Model model(path, 2);
-                                                 io::gprmax::Files files(model, "", "");
+                                                 io::gprmax::Files files(
+                                                     model, path.parent_path() / "out.h5", "");
                                                  simulate(model.scene, files);
                                                }}},
                                              {"scenario", {".toml", read_scenario}},
