@@ -185,10 +185,10 @@ TEST_P(Accuracy, HoldsForAnyStrides) {
 TEST_P(Accuracy, HoldsForEveryKindAndLength) {
   Draws draws(6);
   std::vector<Transform> transforms;
-  for (int i = 0;
-       i < (is_cpu() || is_emulated() ? 13 * (is_cpu() || is_full_sweep() ? 70 : 40)
-                                      : std::max(13, sample_size() * (is_full_sweep() ? 8 : 2)));
-       ++i) {
+  int count = std::max(13, sample_size() * (is_full_sweep() ? 8 : 2));
+  if (is_emulated()) count = 13 * (is_full_sweep() ? 70 : 40);
+  if (is_cpu()) count = 13 * 70;
+  for (int i = 0; i < count; ++i) {
     const int64_t n = i % 10 == 9  ? draws.length(3000, is_emulated() ? 4e4 : 3e5)
                       : i % 2 == 0 ? 1 + i / 26
                                    : draws.length(30, 3000);

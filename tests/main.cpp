@@ -1,6 +1,7 @@
 #include "support/fixtures.hpp"
 
-// PoCL loses 16 bytes when it first compiles. The endurance tests find what we leave with it.
+// PoCL leaks when it compiles. This hides our own leaks of OpenCL objects too, which the endurance
+// tests look for only on a GPU.
 extern "C" __attribute__((visibility("default"))) const char* __lsan_default_suppressions() {
   return "leak:libpocl";
 }
